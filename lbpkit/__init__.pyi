@@ -3,14 +3,15 @@ from ._kernels import simd_level as simd_level
 from .descriptors.base import Descriptor as Descriptor
 from .descriptors.features import LocalFeatures as LocalFeatures
 from .descriptors.histograms import Histograms as Histograms
+from .descriptors.objects import object_table as object_table
 from .descriptors.ranking import RankingLabels as RankingLabels
 from .descriptors.ranks import ranking_labels as ranking_labels
 from .descriptors.volumes import LBPTOP as LBPTOP
 from .detection.cropper import FaceCropper as FaceCropper
 from .detection.faces import crop_faces as crop_faces, detect_faces as detect_faces
-from .files import read_image as read_image, scan_folder as scan_folder
+from .files import read_array as read_array, read_image as read_image, scan_folder as scan_folder
 from .filters.gabor import GaborBank as GaborBank
-from .maps.tiles import predict_map as predict_map
+from .maps.prediction import predict_map as predict_map
 from .matching.distances import chi2_distances as chi2_distances, windowed_chi2 as windowed_chi2
 from .matching.keypoint import KeypointClassifier as KeypointClassifier
 from .matching.nearest import NearestNeighborClassifier as NearestNeighborClassifier
@@ -25,6 +26,7 @@ from .operators.derivative import LDP as LDP
 from .operators.functions import lbp as lbp, local_contrast as local_contrast
 from .operators.gabor_binary import GaborLBP as GaborLBP
 from .operators.multi_block import MultiBlockLBP as MultiBlockLBP
+from .operators.spherical import SphericalLBP as SphericalLBP
 from .operators.ternary import LTP as LTP
 from .preprocessing.aligner import TemplateAligner as TemplateAligner
 from .preprocessing.color import ConvertColor as ConvertColor

@@ -60,6 +60,20 @@ def images(draw, least=1, dtypes=DTYPES, widest=1100):
     return image
 
 
+@st.composite
+def volumes(draw):
+    """Frames and rows on both sides of a tile's, cut from an image that is rich in ties."""
+    image = draw(images(widest=70))
+    depth, height = draw(st.sampled_from([(1, 3), (2, 1), (3, 5), (18, 2), (4, 19), (17, 17)]))
+    frames, rows = np.indices((depth, height))
+    if draw(st.booleans()):
+        return image[(rows + frames * draw(st.integers(0, 2))) % len(image)]
+    return image[draw(generators).integers(len(image), size=(depth, height))]
+
+
+spacings = st.none() | st.tuples(*[st.sampled_from([1, 0.5, 2, 0.7, 5])] * 3)
+
+
 def noise(*shape, seed=0):
     return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
 

@@ -151,6 +151,27 @@ def test_a_class_lies_at_the_center_of_its_window(ax):
     assert_array_equal(ax.images[1].get_array()[..., 3] > 0, np.eye(9, 8))
 
 
+@pytest.mark.parametrize("draw", [plot.class_map, plot.heat_map])
+def test_scores_are_a_heat_map(ax, draw):
+    scores = np.ma.masked_less(np.linspace(0, 1, FACE.size).reshape(FACE.shape), 0.1)
+    draw(scores, FACE, ax=ax)
+    assert ax.get_legend() is None
+    assert ax.images[1].colorbar is not None
+    assert ax.images[1].get_array().tolist() == scores.tolist()
+    assert ax.images[1].get_extent() == ax.images[0].get_extent()
+
+
+def test_a_few_whole_floats_are_classes(ax):
+    plot.class_map(np.eye(2), ax=ax)
+    assert legend(ax) == ["0.0 (50.0%)", "1.0 (50.0%)"]
+
+
+def test_rectangular_windows_lie_at_their_centers(ax):
+    plot.heat_map(np.eye(9, 4), FACE, lk.Windows((20, 30), (10, 20)), ax=ax)
+    left, right, bottom, top = ax.images[1].get_extent()
+    assert (left + 10, top + 5, right - 10, bottom - 5) == (14.5, 9.5, 74.5, 89.5)
+
+
 FAR_VOTE = Votes(np.array([[500, 3]]), np.array(["a"]), np.zeros(1))
 
 
@@ -168,6 +189,8 @@ FAR_VOTE = Votes(np.array([[500, 3]]), np.array(["a"]), np.zeros(1))
         (plot.matches, [FACE, FACE, lk.LBP()], TypeError, "descriptor"),
         (plot.votes, [FACE, [FAR_VOTE]], TypeError, "one image"),
         (plot.votes, [FACE, FAR_VOTE], ValueError, "outside the image"),
+        (plot.heat_map, [np.ones((3, 3, 2))], ValueError, "one class's scores"),
+        (plot.heat_map, [[["a"]]], TypeError, "class_map"),
         (plot.class_map, [np.eye(3), FACE], TypeError, "windows"),
         (plot.class_map, [np.eye(3), FACE, lk.Windows(20, 10)], ValueError, "shape"),
     ],

@@ -44,6 +44,38 @@ def codes(image, *ring, offset=0):
     return pack(difference >= -slack)
 
 
+def volume_terms(volume, offset):
+    """The (weight, voxels) of the eight corners that the neighbor at `offset` is taken from."""
+    margin = int(np.abs(offset).max()) + 2
+    views = sliding_window_view(np.pad(volume.astype(float), margin, "reflect"), volume.shape)
+    offset = np.where(abs(offset - offset.round()) <= 1e-9, offset.round(), offset)
+    for corner in np.ndindex(2, 2, 2):
+        weight = np.where(corner, offset % 1, 1 - offset % 1).prod()
+        yield weight, views[tuple(np.floor(offset).astype(int) + margin + corner)]
+
+
+def volume_codes(volume, offsets):
+    terms = np.array([[w * (v - volume) for w, v in volume_terms(volume, at)] for at in offsets])
+    return pack(terms.sum(axis=1) >= -1e-9 * abs(terms).sum(axis=1))
+
+
+def volume_reads_masked(mask, offsets):
+    return mask | np.any([w * v > 0 for at in offsets for w, v in volume_terms(mask, at)], axis=0)
+
+
+def icosahedron():
+    phi = (1 + 5**0.5) / 2
+    first = [(0, 1, phi), (0, 1, -phi), (0, -1, phi), (0, -1, -phi)]
+    return np.vstack([np.roll(first, shift, axis=1) for shift in range(3)]) / np.hypot(1, phi)
+
+
+def orthogonal_rings(points):
+    sines, cosines = (wave(2 * np.pi * np.arange(points) / points) for wave in (np.sin, np.cos))
+    zeros = np.zeros(points)
+    rings = (zeros, -sines, cosines), (-sines, zeros, cosines), (-sines, cosines, zeros)
+    return np.array(rings).swapaxes(1, 2)
+
+
 def rotations(code, points):
     return [(code >> k | code << points - k) & (1 << points) - 1 for k in range(points)]
 
@@ -84,6 +116,15 @@ def reads_masked(mask, *ring):
 def histograms(labels, boxes, n_labels):
     squares = [np.ma.compressed(labels[t : t + h, x : x + w]) for t, x, h, w in boxes]
     return np.array([np.bincount(each, minlength=n_labels) for each in squares])
+
+
+def object_histograms(labels, objects, n_labels):
+    """`labels` may be masked, and have planes."""
+    planes = np.ma.asarray(labels).reshape(-1, *objects.shape)
+    return [
+        np.hstack([np.bincount(at[objects == each].compressed(), None, n_labels) for at in planes])
+        for each in np.unique(objects[objects != 0])
+    ]
 
 
 def ranks(image, size, stride, ties):

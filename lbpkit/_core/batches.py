@@ -11,6 +11,7 @@ from PIL import Image
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
+from ..files import is_file
 from .parameters import check_integers
 from .pixels import as_array
 from .stacks import Accepts, Stack
@@ -24,7 +25,7 @@ STACK_SIZE = 2**18
 
 @dataclass(frozen=True, eq=False)
 class _Frame:
-    """What a PIL image showed before its iterator moved on."""
+    """What a PIL image or an open file held before its iterator moved on."""
 
     pixels: Array
     filename: str
@@ -35,7 +36,13 @@ class _Frame:
 
 def is_decoded(item: Any) -> bool:
     """Whether an entry of ``X`` is decoded here, so that its channels are known: RGB, and last."""
-    return isinstance(item, str | os.PathLike | Image.Image | _Frame)
+    return isinstance(item, Image.Image | _Frame) or is_file(item)
+
+
+def _filename(item: Any) -> Any:
+    if isinstance(item, str | os.PathLike):
+        return item
+    return getattr(item, "name" if hasattr(item, "read") else "filename", "")
 
 
 def repeatable(X: ImagesLike, accepts: Accepts) -> Any:
@@ -44,14 +51,14 @@ def repeatable(X: ImagesLike, accepts: Accepts) -> Any:
         isinstance(X, list | tuple | str | bytes | Mapping | Set | Images)
         or hasattr(X, "__array__")
         or issparse(X)
+        or is_file(X)
     )
     if stored or not isinstance(X, Iterable):
         return X
 
     def kept(item: Any) -> Any:
-        if isinstance(item, Image.Image):
-            pixels = as_array(item, read_color=accepts.color == "read")
-            return _Frame(pixels, getattr(item, "filename", ""))
+        if isinstance(item, Image.Image) or hasattr(item, "read"):
+            return _Frame(accepts.read(item), _filename(item))
         if isinstance(item, np.ndarray):
             return item if isinstance(item, np.memmap) and item.mode == "r" else item.copy()
         return as_array(item).copy() if getattr(item, "ndim", 0) else deepcopy(item)
@@ -162,8 +169,7 @@ class Images(Sequence[Any]):
         return self.stack_of(range(len(self))[key]).masked()[0]
 
     def name(self, index: int) -> str:
-        item = self.items[index]
-        path = item if isinstance(item, str | os.PathLike) else getattr(item, "filename", None)
+        path = _filename(self.items[index])
         return f"Image {self.first + index}" + (f" ({path})" if path else "")
 
     def in_context(self, index: int, function: Callable[..., Result], *arguments: Any) -> Result:
@@ -199,13 +205,14 @@ class Images(Sequence[Any]):
                 group = []
 
     def _read(self, item: Any) -> Array:
-        image = as_array(item, read_color=self.accepts.color == "read")
+        image = item.pixels if isinstance(item, _Frame) else self.accepts.read(item)
         if image.ndim == 1:
             raise ValueError(
                 "It is 1-D. If X is one image, pass it in a list: [image]. If X has one flat row "
                 "an image, give image_shape=(height, width)."
             )
-        if image.ndim == 3 and self.accepts.channel_axis is not None and is_decoded(item):
+        colored = image.ndim == 3 and self.accepts.spatial_ndim == 2 and is_decoded(item)
+        if colored and self.accepts.channel_axis is not None:
             return np.moveaxis(image, -1, self.accepts.channel_axis)  # like the arrays beside it
         return image
 

@@ -60,9 +60,13 @@ $edges edges_ : array of shape (n_labels + 1,)
     The edges of the bins.
 scale_ : PixelScale
     The range and dtypes of the training images.
-$norm norm : {"l1", "hellinger", None}, default="l1"
-    ``"l1"`` makes each histogram sum to 1, ``"hellinger"`` is the square root of that, and
-    ``None`` keeps counts. With nothing to count, all are zero.
+$norm norm : {"l1", "l2", "hellinger", None}, default="l1"
+    ``"l1"`` makes each histogram sum to 1, and ``"hellinger"`` is the square root of that.
+    ``"l2"`` makes its squares sum to 1. ``None`` keeps counts. With nothing to count, all are zero.
+$spacing spacing : (float, float, float), optional
+    The distance from one frame, row and column to the next, such as millimeters.
+$volume_shape image_shape : (int, int, int), optional
+    The shape of the volumes, if ``X`` has one flat row for each.
 $ranking size : int, default=7
     The side of the windows, up to 64. Only those wholly inside the image are taken.
 stride : int, default=1
@@ -89,6 +93,19 @@ $batches X : list of paths or images, or a dask array of shape (n, height, width
     Each worker must see a file at the same path as the caller.
 batch_size : int, default=256
     How many images make a task and a chunk. A Dask array keeps its own chunks.
+$map_model descriptor : Descriptor, fitted pipeline or Windows
+    A descriptor's regions are windows, as in ``Histograms(regions=Windows(64, 32))``.
+classifier : fitted estimator or pipeline
+    It takes one window's vector a row, unless it starts with its own descriptor.
+$map_options response_method : str, default="predict"
+    The classifier's method to call, such as ``"predict_proba"`` or ``"score_samples"``.
+full_size : bool, default=False
+    Give each pixel the answer of the window whose center is nearest. Where the windows stop short
+    of the bottom or the right edge, a last row or column of them is added there.
+$map_background image : array, path or PIL image, optional
+    Gray or RGB.
+windows : Windows, optional
+    Those that made the map. Needed with ``image``, unless the map is of full size.
 $layout layout : Layout
     Where the regions lie: their ``boxes`` and ``positions``.
 $input_features input_features : None
@@ -98,7 +115,7 @@ $ax ax : matplotlib.axes.Axes, optional
 $axes matplotlib.axes.Axes
     The axes that were drawn on.
 $channel_axis channel_axis : int, optional
-    Which axis of a 3-D image holds its channels. By default the last, if it has at most four.
+    Which axis of an image holds its channels. By default the last, if it has at most four.
 $image_shape image_shape : (int, int), optional
     The ``(height, width)`` of the images, if ``X`` has one flat row for each.
 $n_jobs n_jobs : int, optional

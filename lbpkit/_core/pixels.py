@@ -1,7 +1,6 @@
 """Checks of one image, or of a stack of images of one shape."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,11 @@ from .types import Array
 MOST_CHANNELS = 64
 
 
-def as_array(image: Any, *, read_color: bool = False) -> Array:
-    """The pixels of a path, a PIL image or an array. A masked array stays masked."""
+def as_array(image: Any, *, read_color: bool = False, ndim: int = 2) -> Array:
+    """The pixels of a file, a PIL image or an array. A masked array stays masked.
+
+    ``ndim`` is 3 where a file should hold a volume.
+    """
     if isinstance(image, np.ndarray) and (type(image) is np.ndarray or np.ma.isMaskedArray(image)):
         return image
     # numpy.asarray would drop the masks of a list of bands, and of a Dask array.
@@ -28,12 +30,12 @@ def as_array(image: Any, *, read_color: bool = False) -> Array:
 
     from .. import files
 
-    if isinstance(image, str | os.PathLike):
-        return files.read_image(image, color=read_color)
+    if files.is_file(image):
+        return files.read_image(image, color=read_color) if ndim == 2 else files.read_array(image)
     if isinstance(image, Image.Image):
         return files.pixels_of(image, color=read_color)
     raise TypeError(
-        f"An image is an array, a path or a PIL image, not {type(image).__name__}."
+        f"An image is an array, a path, a binary file or a PIL image, not {type(image).__name__}."
         + (" (cv2.imread returns None for a file it cannot read.)" if image is None else "")
     )
 
@@ -52,22 +54,24 @@ def check_layout(
         raise ValueError(f"The image is empty: its shape is {shape}.")
     if len(shape) == spatial_ndim:
         return
-    if spatial_ndim == 3:
+    if spatial_ndim == 3 and not (color and len(shape) == 4):
         raise ValueError(
-            f"A volume must be 3-D, (frames, height, width); got shape {shape}. Color frames go "
-            "through ConvertColor first."
+            f"A volume must be 3-D, (frames, height, width); got shape {shape}."
+            + " Color frames go through ConvertColor first." * (len(shape) == 4)
         )
-    if len(shape) != 3:
+    if len(shape) != spatial_ndim + 1:
         raise ValueError(f"An image must be 2-D{color * ', or 3-D with channels'}; got {shape}.")
     if not color:
         raise ValueError(
             f"Expected a 2-D gray image, got shape {shape}. If it is in color, convert it with "
-            "ConvertColor(order='rgb'), or order='bgr' for OpenCV's frames."
+            "ConvertColor(order='rgb'), or order='bgr' for OpenCV's frames. If it is a volume, use "
+            "SphericalLBP or LBPTOP."
         )
-    if channel_axis is None and shape[2] > 4:
+    if channel_axis is None and shape[-1] > 4:
         raise ValueError(
             f"The image has shape {shape}, and only a last axis of at most four is taken for "
-            "color. Give channel_axis if it has channels, or use LBPTOP if it is a volume."
+            "color. Give channel_axis if it has channels"
+            + (", or use SphericalLBP or LBPTOP if it is a volume." if spatial_ndim == 2 else ".")
         )
     if (count := shape[-1 if channel_axis is None else channel_axis]) > MOST_CHANNELS:
         raise ValueError(

@@ -30,7 +30,7 @@ class Sink(ABC):
 
     @abstractmethod
     def put(self, rows: slice, labels: Array, mask: Array | None, n_jobs: int | None) -> None:
-        """Take labels ``(n, rows, ...)`` or ``(n, planes, rows, ...)``, and one mask for all."""
+        """Take labels ``(n, [planes,] rows, ...)``, and a mask for each plane or for all."""
 
     @abstractmethod
     def result(self) -> Array:

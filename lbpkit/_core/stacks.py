@@ -25,13 +25,16 @@ class Accepts(NamedTuple):
     channel_axis: int | None = None
     image_shape: tuple[int, ...] | None = None
 
+    def read(self, image: Any) -> Array:
+        return as_array(image, read_color=self.color == "read", ndim=self.spatial_ndim)
+
     def channels_last(self, images: Any, leading: int = 0) -> Any:
         """Check the shape and dtype behind ``leading`` axes, and put any channels last."""
         shape, axis = images.shape[leading:], self.channel_axis
         check_layout(shape, images.dtype, self.color != "refuse", axis, self.spatial_ndim)
         if axis is None or len(shape) == self.spatial_ndim:
             return images
-        return np.moveaxis(images, leading + axis % 3, -1)
+        return np.moveaxis(images, leading + axis % len(shape), -1)
 
 
 class Stack(NamedTuple):
@@ -57,7 +60,7 @@ class Stack(NamedTuple):
     def of_image(cls, image: Any, accepts: Accepts | None = None) -> "Stack":
         """By default a gray one, which may be masked."""
         if accepts is not None:
-            return cls.checked(as_array(image)[np.newaxis], accepts)
+            return cls.checked(accepts.read(image)[np.newaxis], accepts)
         pixels, mask, bound = check_image(image)
         return cls(pixels[np.newaxis], None if mask is None else mask[np.newaxis], 0, 2, bound)
 
@@ -65,6 +68,11 @@ class Stack(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         """That of the spatial axes."""
         return self.pixels.shape[1 : 1 + self.spatial_ndim]
+
+    @property
+    def n_channels(self) -> int | None:
+        """``None`` if there is no axis for them."""
+        return self.pixels.shape[-1] if self.pixels.ndim > 1 + self.spatial_ndim else None
 
     def part(self, *key: Any) -> "Stack":
         return Stack(self.pixels[key], None if self.mask is None else self.mask[key], *self[2:])

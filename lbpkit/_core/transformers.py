@@ -25,7 +25,6 @@ class ImageEstimator(Estimator):
 
     _color: ClassVar[Literal["refuse", "keep", "read"]] = "refuse"
     _masks: ClassVar[bool] = False
-    _spatial_ndim: ClassVar[int] = 2
 
     channel_axis: int | None = None
     image_shape: Any = None
@@ -33,12 +32,17 @@ class ImageEstimator(Estimator):
     verbose: int = 0
 
     @property
+    def spatial_ndim(self) -> int:
+        """Two if it takes images, or three for volumes."""
+        return 2
+
+    @property
     def accepts(self) -> Accepts:
         """What this step takes: color, masks, how many spatial axes, and in which order."""
+        ndim = self.spatial_ndim
         if (axis := self.channel_axis) is not None:
-            axis = check_integer("channel_axis", axis, -3, 2)
-        name = type(self).__name__
-        return Accepts(name, self._color, self._masks, self._spatial_ndim, axis, self.image_shape)
+            axis = check_integer("channel_axis", axis, -ndim - 1, ndim)
+        return Accepts(type(self).__name__, self._color, self._masks, ndim, axis, self.image_shape)
 
     @property
     def max_batch_size(self) -> int:

@@ -6,7 +6,7 @@ from cpython.buffer cimport (
     PyBuffer_Release, PyObject_GetBuffer,
 )
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
-from libc.math cimport INFINITY, fabs, fabsf, frexp, sqrtf
+from libc.math cimport INFINITY, fabs, fabsf, frexp, sqrt, sqrtf
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -29,6 +29,7 @@ cdef extern from "simd.h" nogil:
     void clear_sums(ByteSums* sums)
     void add_looked_up(ByteSums* sums, const uint8_t* table, const uint8_t* cells)
     bint any_at_most(const ByteSums* sums, uint8_t limit)
+    bint any_set(const uint16_t* words)
     void look_up_nibbles(
         const uint8_t* low, const uint8_t* high, const uint8_t* values, uint8_t* sums
     )
@@ -38,13 +39,14 @@ cdef extern from "simd.h" nogil:
         Levels* levels,
     )
     void weigh_squares(
-        const int16_t* top, const int16_t* bottom, const SquareWeights* weights,
+        const int16_t* top, const int16_t* bottom, Py_ssize_t across, const SquareWeights* weights,
         const Levels* levels, int16_t* out,
     )
     void mark_squares(
-        const int16_t* top, const int16_t* bottom, const SquareWeights* weights,
+        const int16_t* top, const int16_t* bottom, Py_ssize_t across, const SquareWeights* weights,
         const Levels* levels, int16_t* out,
     )
+    Py_ssize_t lowest_bit(uint32_t bits)
     void prefetch(const void* at)
 
 
@@ -115,11 +117,6 @@ cdef inline int32_t float_bits(float value) noexcept nogil:
     cdef int32_t bits
     memcpy(&bits, &value, 4)
     return bits
-
-
-cdef inline Py_ssize_t lowest_bit(uint32_t bits) noexcept nogil:
-    """The index of the lowest bit that is set, read from the exponent of a float."""
-    return (float_bits(<float><int32_t>(bits & (~bits + 1))) >> 23 & 255) - 127
 
 
 cdef inline Py_ssize_t rounded_up(Py_ssize_t count, Py_ssize_t step) noexcept nogil:

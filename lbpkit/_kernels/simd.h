@@ -1,5 +1,5 @@
 /* What Cython cannot say: which CPU this is, byte table look-ups, weighted sums of 16-bit pixels,
- * and a prefetch. */
+ * a bit scan and a prefetch. */
 #include <stdint.h>
 #include <stddef.h>
 
@@ -10,10 +10,17 @@
 #define WORD_LANES 32
 #endif
 
+/* lowest_bit() is the index of the lowest bit that is set, or 32 if none is. */
 #ifdef __GNUC__
 #define prefetch __builtin_prefetch
+#define lowest_bit(bits) ((ptrdiff_t)__builtin_ctzll((uint64_t)(bits) | (uint64_t)1 << 32))
 #else
 #define prefetch(at) ((void)0)
+static inline ptrdiff_t lowest_bit(uint32_t bits) {
+    ptrdiff_t index = 0;
+    while (index < 32 && !(bits >> index & 1)) index++;
+    return index;
+}
 #endif
 
 /* 0 for baseline, 1 for AVX2, 2 for AVX-512. The built-in also checks that the operating system
@@ -39,8 +46,9 @@ typedef __m512i bytes;
 #define STORE(at, value) _mm512_storeu_si512((void *)(at), value)
 #define ANY_EQUAL(a, b) (_mm512_cmpeq_epi8_mask(a, b) != 0)
 #define AND _mm512_and_si512
-#define LESS_IN_TURN(a, b, c, d) _mm512_srai_epi16(_mm512_mask_blend_epi16( \
-    0xAAAAAAAA, _mm512_srli_epi32(_mm512_sub_epi32(a, b), 16), _mm512_sub_epi32(c, d)), 15)
+#define IN_TURN(a, b) _mm512_mask_blend_epi16(0xAAAAAAAA, a, b)
+#define LESS_IN_TURN(a, b, c, d) _mm512_srai_epi16( \
+    IN_TURN(_mm512_srli_epi32(_mm512_sub_epi32(a, b), 16), _mm512_sub_epi32(c, d)), 15)
 #elif defined(__AVX2__)
 #include <immintrin.h>
 typedef __m256i bytes;
@@ -50,8 +58,8 @@ typedef __m256i bytes;
 #define STORE(at, value) _mm256_storeu_si256((__m256i *)(at), value)
 #define ANY_EQUAL(a, b) (_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) != 0)
 #define AND _mm256_and_si256
-#define LESS_IN_TURN(a, b, c, d) \
-    _mm256_blend_epi16(_mm256_cmpgt_epi32(b, a), _mm256_cmpgt_epi32(d, c), 0xAA)
+#define IN_TURN(a, b) _mm256_blend_epi16(a, b, 0xAA)
+#define LESS_IN_TURN(a, b, c, d) IN_TURN(_mm256_cmpgt_epi32(b, a), _mm256_cmpgt_epi32(d, c))
 #elif defined(__SSSE3__) || (defined(_MSC_VER) && !defined(__clang__) && defined(_M_X64))
 #include <tmmintrin.h>
 typedef __m128i bytes;
@@ -61,6 +69,8 @@ typedef __m128i bytes;
 #define STORE(at, value) _mm_storeu_si128((__m128i *)(at), value)
 #define ANY_EQUAL(a, b) (_mm_movemask_epi8(_mm_cmpeq_epi8(a, b)) != 0)
 #define AND _mm_and_si128
+#define IN_TURN(a, b) \
+    _mm_or_si128(AND(a, _mm_set1_epi32(0xFFFF)), _mm_andnot_si128(_mm_set1_epi32(0xFFFF), b))
 #define LESS_IN_TURN(a, b, c, d) _mm_or_si128(_mm_srli_epi32(_mm_cmpgt_epi32(b, a), 16), \
                                               _mm_slli_epi32(_mm_cmpgt_epi32(d, c), 16))
 #elif defined(__aarch64__) && defined(__ARM_NEON)
@@ -133,6 +143,15 @@ static inline void look_up_nibbles(const uint8_t *low, const uint8_t *high, cons
     }
 }
 
+/* Whether any of WORD_LANES words is not zero. */
+static inline int any_set(const uint16_t *words) {
+    const uint8_t *each = (const uint8_t *)words;
+    bytes sum = LOAD(each);
+    for (size_t x = sizeof(bytes); x < 2 * WORD_LANES; x += sizeof(bytes))
+        sum = ADD_SATURATED(sum, LOAD(each + x));
+    return ANY_EQUAL(MINIMUM(sum, SPLAT(1)), SPLAT(1));
+}
+
 /* The weights of a 2x2 square of pixels, row by row. They sum to less than 2^15. */
 typedef union {
     int16_t corners[4];
@@ -141,14 +160,17 @@ typedef union {
 
 /* For WORD_LANES squares, whose rows start at `top` and `bottom`, the weighted sum less a level:
  * weigh_squares() gives that, held within 16 bits, and mark_squares() -1 where it is negative.
- * The levels are pixels times a scale, or the sums of other squares. All four pixels of a square
- * are read, whatever their weights. */
+ * A square's second column lies `across` from its first. The levels are pixels times a scale, or
+ * the sums of other squares. All four pixels of a square are read, whatever their weights. */
 #ifdef X86
 #define EACH_PART(v) for (size_t v = 0, x = 0; x < WORD_LANES; v++, x += sizeof(bytes) / 2)
 /* The instruction adds adjacent products, so even and odd pixels go separately. */
 #define PAIRS(at, weights) X86(madd_epi16)(LOAD(at), X86(set1_epi32)(weights))
-#define SQUARES(x) \
-    X86(add_epi32)(PAIRS(top + x, weights->rows[0]), PAIRS(bottom + x, weights->rows[1]))
+#define FAR_PAIRS(at, weights) \
+    X86(madd_epi16)(IN_TURN(LOAD(at), LOAD(at + across - 1)), X86(set1_epi32)(weights))
+#define ROWS(pairs, x) \
+    X86(add_epi32)(pairs(top + x, weights->rows[0]), pairs(bottom + x, weights->rows[1]))
+#define SQUARES(x) (across == 1 ? ROWS(PAIRS, x) : ROWS(FAR_PAIRS, x))
 
 typedef struct {
     bytes even[2 * WORD_LANES / sizeof(bytes)], odd[2 * WORD_LANES / sizeof(bytes)];
@@ -164,12 +186,12 @@ static inline void scale_levels(const int16_t *pixels, int32_t scale, Levels *le
 static inline void square_levels(const int16_t *top, const int16_t *bottom,
                                  const SquareWeights *weights, int32_t extra, Levels *levels) {
     EACH_PART(v) {
-        levels->even[v] = X86(add_epi32)(SQUARES(x), X86(set1_epi32)(extra));
-        levels->odd[v] = X86(add_epi32)(SQUARES(x + 1), X86(set1_epi32)(extra));
+        levels->even[v] = X86(add_epi32)(ROWS(PAIRS, x), X86(set1_epi32)(extra));
+        levels->odd[v] = X86(add_epi32)(ROWS(PAIRS, x + 1), X86(set1_epi32)(extra));
     }
 }
 
-static inline void weigh_squares(const int16_t *top, const int16_t *bottom,
+static inline void weigh_squares(const int16_t *top, const int16_t *bottom, ptrdiff_t across,
                                  const SquareWeights *weights, const Levels *levels, int16_t *out) {
     static const uint8_t in_turn[16] = {0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15};
     EACH_PART(v) {
@@ -179,14 +201,14 @@ static inline void weigh_squares(const int16_t *top, const int16_t *bottom,
     }
 }
 
-static inline void mark_squares(const int16_t *top, const int16_t *bottom,
+static inline void mark_squares(const int16_t *top, const int16_t *bottom, ptrdiff_t across,
                                 const SquareWeights *weights, const Levels *levels, int16_t *out) {
     EACH_PART(v)
         STORE(out + x, LESS_IN_TURN(SQUARES(x), levels->even[v], SQUARES(x + 1), levels->odd[v]));
 }
 #else
-#define SQUARE(x) (top[x] * weights->corners[0] + top[x + 1] * weights->corners[1] + \
-                   bottom[x] * weights->corners[2] + bottom[x + 1] * weights->corners[3])
+#define SQUARE(x, across) (top[x] * weights->corners[0] + top[x + across] * weights->corners[1] + \
+                           bottom[x] * weights->corners[2] + bottom[x + across] * weights->corners[3])
 
 typedef struct {
     int32_t each[WORD_LANES];
@@ -198,20 +220,20 @@ static inline void scale_levels(const int16_t *pixels, int32_t scale, Levels *le
 
 static inline void square_levels(const int16_t *top, const int16_t *bottom,
                                  const SquareWeights *weights, int32_t extra, Levels *levels) {
-    for (size_t x = 0; x < WORD_LANES; x++) levels->each[x] = SQUARE(x) + extra;
+    for (size_t x = 0; x < WORD_LANES; x++) levels->each[x] = SQUARE(x, 1) + extra;
 }
 
-static inline void weigh_squares(const int16_t *top, const int16_t *bottom,
+static inline void weigh_squares(const int16_t *top, const int16_t *bottom, ptrdiff_t across,
                                  const SquareWeights *weights, const Levels *levels, int16_t *out) {
     for (size_t x = 0; x < WORD_LANES; x++) {
-        int32_t excess = SQUARE(x) - levels->each[x];
+        int32_t excess = SQUARE(x, across) - levels->each[x];
         excess = excess < INT16_MIN ? INT16_MIN : excess;
         out[x] = (int16_t)(excess > INT16_MAX ? INT16_MAX : excess);
     }
 }
 
-static inline void mark_squares(const int16_t *top, const int16_t *bottom,
+static inline void mark_squares(const int16_t *top, const int16_t *bottom, ptrdiff_t across,
                                 const SquareWeights *weights, const Levels *levels, int16_t *out) {
-    for (size_t x = 0; x < WORD_LANES; x++) out[x] = SQUARE(x) < levels->each[x] ? -1 : 0;
+    for (size_t x = 0; x < WORD_LANES; x++) out[x] = -(SQUARE(x, across) < levels->each[x]);
 }
 #endif

@@ -1,6 +1,7 @@
 """The ``lbpkit`` command. Only the chosen subcommand is imported, so that help is instant."""
 
 import io
+import logging
 import os
 import sys
 import warnings
@@ -49,6 +50,7 @@ def _dispatch(argv: Sequence[str] | None) -> int:
         args = build_parser().parse_args(words or ["--help"])
     except SystemExit as stop:
         return int(stop.code or 0)
+    logging.getLogger("tifffile").disabled = True  # its remarks on tags; real faults are raised
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         status: Status = import_module(f".commands.{args.module}", __name__).run(args)

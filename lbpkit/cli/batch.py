@@ -32,19 +32,20 @@ class Batch:
         It is an error if none works.
         """
 
-        def attempt(file: Path) -> Result | OSError | ValueError:
+        def attempt(file: Path) -> Result | Exception:
             try:
                 return function(file)
-            except (OSError, ValueError) as error:
-                return error
+            except (OSError, ValueError, MemoryError) as error:
+                # Its traceback and its causes would keep the file's pixels alive.
+                return ValueError(explain(error))
 
         worked = False
         with progress(on_terminal(), len(files), title) as advance:
             for span in spans(len(files), _FILES_PER_THREAD * thread_count(self.jobs)):
                 for index, outcome in enumerate(run(attempt, files[span], self.jobs), span.start):
                     advance(1)
-                    if isinstance(outcome, OSError | ValueError):
-                        reason, name = explain(outcome), f"'{files[index]}'"
+                    if isinstance(outcome, Exception):
+                        reason, name = str(outcome), f"'{files[index]}'"
                         reason = reason.removeprefix("Cannot read ").removeprefix(f"{name}: ")
                         self.complain(f"skipped {name}: {reason}")
                     else:

@@ -6,14 +6,14 @@ import lbpkit
 
 from ..descriptors.counting import check_countable
 from ..operators.base import Operator
-from .options import OPERATORS
+from .options import OPERATORS, VOLUME_OPERATORS
 
 
 def build_operators(args: Namespace) -> list[Operator]:
     """One checked operator for each radius."""
-    kind = getattr(lbpkit, OPERATORS[args.operator])
+    kind = getattr(lbpkit, (OPERATORS | VOLUME_OPERATORS)[args.operator])
     defaults = kind().get_params()
-    names = "points", "radius", "mapping", "threshold", "block_size"
+    names = "points", "radius", "mapping", "threshold", "block_size", "spacing"
     settings = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     for name in settings:
         if name not in defaults:

@@ -16,6 +16,7 @@ OPERATORS = {
     "ldp": "LDP",
     "gabor": "GaborLBP",
 }
+VOLUME_OPERATORS = {"spherical": "SphericalLBP", "top": "LBPTOP"}
 METHODS = ("texture", "grid", "keypoints", "windows", "recognizer")
 
 
@@ -60,6 +61,12 @@ def radii(text: str) -> list[float]:
         raise ArgumentTypeError(f"expected numbers such as 2 or 1,2,4, got {text!r}") from None
 
 
+def spacing(text: str) -> tuple[float, ...]:
+    if text.count(",") != 2:
+        raise ArgumentTypeError(f"expected three numbers such as 2,0.7,0.7, got {text!r}")
+    return tuple(radii(text))
+
+
 def methods(text: str) -> list[str]:
     names = list(dict.fromkeys(text.split(",")))
     if not set(names) <= set(METHODS):
@@ -85,17 +92,18 @@ def add_format(parser: ArgumentParser) -> None:
         group.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=text)
 
 
-def add_operator(parser: ArgumentParser) -> None:
+def add_operator(parser: ArgumentParser, *, volumes: bool = False) -> None:
     add = parser.add_argument_group("operator").add_argument
-    names = f"{', '.join(OPERATORS)} (default: lbp)"
-    add("--operator", choices=OPERATORS, default="lbp", metavar="NAME", help=names)
+    choices = OPERATORS | VOLUME_OPERATORS if volumes else OPERATORS
+    names = f"{', '.join(OPERATORS)} (default: lbp)" + "; for volumes, spherical or top" * volumes
+    add("--operator", choices=choices, default="lbp", metavar="NAME", help=names)
     add("--points", type=at_least(1), metavar="P", help="neighbors of a pixel (default: 8)")
     add("--radius", type=radii, metavar="R", help="their distance, or several: 1,2,4 (default: 1)")
     add(
         "--mapping",
         choices=("u2", "riu2", "ri", "none"),
         help="uniform patterns, those whatever their rotation, all whatever their rotation, or "
-        "plain codes (default: u2; riu2 for completed)",
+        "plain codes (default: u2; riu2 for completed; ri for spherical)",
     )
     add(
         "--threshold",
@@ -104,6 +112,9 @@ def add_operator(parser: ArgumentParser) -> None:
         help="the least difference, for ltp (default: 5 gray levels) and center-symmetric (0)",
     )
     add("--block-size", type=at_least(1), metavar="N", help="for multi-block (default: 3)")
+    parser.set_defaults(spacing=None)
+    if volumes:
+        add("--spacing", type=spacing, metavar="Z,Y,X", help="a voxel's size, in the radius's unit")
 
 
 def add_detection(parser: ArgumentParser) -> None:

@@ -49,7 +49,8 @@ def _extract(parser: ArgumentParser) -> None:
     parser.epilog = """
         examples:
           lbpkit extract faces -o features.npz --radius 2 --grid 8x8
-          lbpkit extract textures -o features.csv --operator completed --radius 1,2,4"""
+          lbpkit extract textures -o features.csv --operator completed --radius 1,2,4
+          lbpkit extract images -o nuclei.csv --objects masks --radius 1,3"""
     add = parser.add_argument
     add("folder", type=path, metavar="FOLDER", help="images; a subfolder's name is their label")
     add(
@@ -63,18 +64,30 @@ def _extract(parser: ArgumentParser) -> None:
     add("--resize", type=pair, metavar="HEIGHTxWIDTH", help="resize each image first")
     add(
         "--norm",
-        choices=("l1", "hellinger", "none"),
+        choices=("l1", "l2", "hellinger", "none"),
         default="l1",
-        help="shares, their square roots (for linear models), or counts (default: l1)",
+        help="shares, unit length, roots of shares (for linear models), or counts (default: l1)",
     )
     options.add_jobs(parser)
-    options.add_operator(parser)
+    options.add_operator(parser, volumes=True)
     group = parser.add_argument_group("regions (default: the whole image)")
     add = group.add_mutually_exclusive_group().add_argument
     add("--grid", type=pair, metavar="ROWSxCOLUMNS", help="a histogram for each cell")
     add("--windows", type=at_least(1), metavar="SIZE", help="a histogram for each square window")
+    add(
+        "--objects",
+        type=path,
+        metavar="FOLDER",
+        help="a row for each object, from the label image there that is named as its image is",
+    )
     group.add_argument(
         "--stride", type=at_least(1), metavar="N", help="the windows' step (default: their size)"
+    )
+    group.add_argument(
+        "--channel-axis",
+        type=int,
+        metavar="N",
+        help="with --objects, the axis of the channels, where a file does not name it",
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import crop_faces
-from .._core.pixels import check_image
+from .._core.stacks import Stack
 from .._core.types import Array
 
 
@@ -19,7 +19,7 @@ def face_finder(
         crop_faces(np.zeros((32, 32), np.uint8), min_size=min_size)
 
     def find(photo: Path) -> tuple[list[Array], Array]:
-        pixels = check_image(photo)[0]
+        pixels = Stack.of_image(photo).masked()[0]
         if cropped:
             return [pixels], np.array([[0, 0, *pixels.shape]])
         crops, boxes = crop_faces(pixels, min_size=min_size)

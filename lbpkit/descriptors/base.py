@@ -187,7 +187,7 @@ class Descriptor(ImageTransformer, auto_wrap_output_keys=None):
         return self._frame(rows.array, self._names(math.prod(arrangement), n_channels), X)
 
     def _fitted_layout(self, regions: Regions) -> Layout | None:
-        return regions.fixed_layout(self.sample_shape_[: self._spatial_ndim])
+        return regions.fixed_layout(self.sample_shape_[: self.spatial_ndim])
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name each column of `transform`, for images like those of `fit`, or else gray ones.
@@ -199,7 +199,7 @@ class Descriptor(ImageTransformer, auto_wrap_output_keys=None):
         Returns
         -------
         array of str
-            Names such as ``region0_lbp0_label58``.
+            Names such as ``region0_lbp0_p8_r1_u2_label58``.
         """
         regions, shape = as_regions(self.get_regions()), vars(self).get("sample_shape_", ())
         if (count := regions.n_regions) is None:
@@ -208,7 +208,7 @@ class Descriptor(ImageTransformer, auto_wrap_output_keys=None):
             if not (layout := self._fitted_layout(regions)):
                 raise ValueError("Only the vectors of a Grid or of Windows have feature names.")
             count = math.prod(layout.arrangement)
-        return self._names(count, shape[-1] if len(shape) > self._spatial_ndim else None)
+        return self._names(count, shape[-1] if len(shape) > self.spatial_ndim else None)
 
     def _names(self, count: int, n_channels: int | None) -> Array:
         names, region = self.value_names(n_channels), self._region_name
@@ -244,7 +244,7 @@ class _Rows(Collector):
                 f"{self.array.shape[1]}. Give all images the same channels and, for windows, the "
                 "same size (see ConvertColor and Resize), or use describe."
             )
-        form = layout.arrangement, shape[-1] if len(shape) > 1 + stack.spatial_ndim else None
+        form = layout.arrangement, stack.n_channels
         # Rows of another length are noticed by whatever takes them. These would not be.
         first = self.form.setdefault("first", form)[0]
         fitted = self.fitted.arrangement if self.fitted else first

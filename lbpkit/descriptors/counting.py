@@ -12,10 +12,19 @@ from .._core.sinks import LabelImages, band_of
 from .._core.stacks import Stack
 from .._core.types import Array
 from ..operators.base import Operator
+from ..operators.slices import Slicewise
 from ..regions.layouts import Layout
 from .base import Place
 
 MOST_LABELS = 2**16
+
+
+def listed(operators: Any) -> list[Any]:
+    if not isinstance(operators, list | tuple):
+        return [operators]
+    if not operators:
+        raise ValueError("operators must not be an empty list.")
+    return list(operators)
 
 
 def check_countable(operator: Operator) -> int:
@@ -25,6 +34,22 @@ def check_countable(operator: Operator) -> int:
             "Use mapping='u2' or 'riu2', or fewer points."
         )
     return n_labels
+
+
+def histogram_names(operators: list[Operator], n_channels: int | None) -> list[str]:
+    """A name for each value of `count_histograms`."""
+    stems = []
+    for index, operator in enumerate(operators):
+        kind, joint, settings = operator.short_name.partition("_")
+        planes = [f"plane{at}_" for at in range(operator.n_planes)]
+        for plane in planes if len(planes) > 1 else [""]:
+            stems.append((f"{kind}{index}{joint}{settings}_{plane}", check_countable(operator)))
+    return [
+        f"{channel}{stem}label{label}"
+        for channel in [f"channel{at}_" for at in range(n_channels or 0)] or [""]
+        for stem, n_labels in stems
+        for label in range(n_labels)
+    ]
 
 
 def count_histograms(
@@ -40,6 +65,8 @@ def count_histograms(
 
     A tile comes with the ``statistics`` of each channel for each operator.
     """
+    if stack.spatial_ndim == 3:
+        operators = [each if each.spatial_ndim == 3 else Slicewise(each) for each in operators]
     channels, sizes = stack.channels(), [*map(check_countable, operators)]
     lengths = [n * each.count_planes(channels[0]) for n, each in zip(sizes, operators, strict=True)]
     shape = len(stack.pixels), math.prod(layout.arrangement), len(channels) * sum(lengths)
@@ -53,10 +80,14 @@ def count_histograms(
             operator.label_into(layout.counter(sizes[index], norm, part), channel, known, n_jobs)
             if empty is None:
                 continue
-            if statistics is None:  # whole images, not a tile
-                for at in np.flatnonzero(~part.any(axis=(1, 2))).tolist():
-                    _count_thin(operator, channel.image(at), layout, norm, part[at : at + 1])
-            empty |= ~part.any(axis=2)
+            planes: Any = part.reshape(*shape[:2], lengths[index] // sizes[index], sizes[index])
+            if statistics is None and shape[1]:  # whole images, not a tile
+                bare = ~planes.any(axis=(1, 3))
+                for at in np.flatnonzero(bare.any(axis=1)).tolist():
+                    thin = np.zeros_like(part[at : at + 1])
+                    _count_thin(operator, channel.image(at), layout, norm, thin)
+                    planes[at][:, bare[at]] = thin.reshape(planes[at].shape)[:, bare[at]]
+            empty |= ~planes.any(axis=3).all(axis=2)
     return out, empty
 
 
@@ -83,3 +114,4 @@ def _count_thin(
     sink = layout.counter(operator.n_labels, norm, out)
     for rows in sink.bands(2**62, 1):
         sink.put(rows, band_of(labels, rows, crop.ndim), image.mask[:, rows], 1)
+    sink.result()

@@ -20,7 +20,7 @@ from ..regions.base import Regions, as_regions
 from ..regions.fixed import Grid
 from ..regions.layouts import Layout
 from .base import Descriptor, Place
-from .counting import check_countable, count_histograms
+from .counting import check_countable, count_histograms, histogram_names, listed
 
 
 @dataclass(eq=False, repr=False)
@@ -34,7 +34,8 @@ class Histograms(Descriptor):
     Parameters
     ----------
     operators : operator or list of operators, optional
-        By default ``LBP(mapping="u2")``. Each has at most 65,536 labels.
+        By default ``LBP(mapping="u2")``. Each has at most 65,536 labels. With `SphericalLBP` or
+        `LBPTOP` among them, the samples are volumes.
     regions : Regions, optional
         Such as a `Grid`; by default the whole image. Any object with ``boxes(image)`` will do.
     $norm
@@ -73,12 +74,13 @@ class Histograms(Descriptor):
     verbose: int = 0
 
     def _given_operators(self) -> list[Any]:
-        operators = self._part("operators")
-        if not isinstance(operators, list | tuple):
-            return [operators]
-        if not operators:
-            raise ValueError("operators must not be an empty list.")
-        return list(operators)
+        return listed(self._part("operators"))
+
+    @property
+    def spatial_ndim(self) -> int:
+        """Three if any operator is for volumes. The others then label them slice by slice."""
+        given = [None] if self.operators is None else listed(self.operators)
+        return 3 if any(getattr(each, "spatial_ndim", 2) == 3 for each in given) else 2
 
     def _operators(self) -> list[Operator]:
         """The operators as they are set now. A fitted copy serves until its original changes."""
@@ -93,8 +95,13 @@ class Histograms(Descriptor):
         return [*map(as_operator, operators)]
 
     def _learn(self, images: Images, y: object) -> None:
+        def fitted(operator: Any) -> Any:
+            if images.accepts.spatial_ndim > as_operator(operator).spatial_ndim:
+                return clone(operator).fit([frame for volume in images for frame in volume])
+            return clone(operator).fit(images, y)
+
         given = self._given_operators()
-        self.operators_ = [clone(each).fit(images, y) if _learns(each) else each for each in given]
+        self.operators_ = [fitted(each) if _learns(each) else each for each in given]
         super()._learn(images, y)
 
     def _settings(self) -> tuple[str | None, Array | None]:
@@ -153,15 +160,7 @@ class Histograms(Descriptor):
         return np.ma.MaskedArray(vectors[0], np.broadcast_to(empty.T, vectors[0].shape))
 
     def value_names(self, n_channels: int | None) -> list[str]:
-        return [
-            f"{channel}{type(each).__name__.lower()}{index}_"
-            + (f"plane{plane}_" if each.n_planes > 1 else "")
-            + f"label{label}"
-            for channel in [f"channel{at}_" for at in range(n_channels or 0)] or [""]
-            for index, each in enumerate(self._operators())
-            for plane in range(each.n_planes)
-            for label in range(check_countable(each))
-        ]
+        return histogram_names(self._operators(), n_channels)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -12,7 +12,7 @@ from .._core.parallel import in_chunks
 from .._core.parameters import check_choice, check_integer
 from .._core.pixels import check_unmasked_image
 from .._core.types import Array
-from ..regions.layouts import WindowLayout
+from ..regions.layouts import Window, WindowLayout
 
 LARGEST_SIZE = 64
 
@@ -24,7 +24,7 @@ def check_ranking(size: Any, stride: Any, ties: Any) -> tuple[int, int, bool]:
 
 def rank_windows(pixels: Array, size: int, stride: int, dense: bool, n_jobs: int | None) -> Array:
     """``(n, window rows, window columns, size²)`` ranks of a checked stack."""
-    rows, columns = WindowLayout(pixels.shape[1:], (size, stride)).arrangement
+    rows, columns = WindowLayout(pixels.shape[1:], Window((size,) * 2, (stride,) * 2)).arrangement
     shape = len(pixels), rows, columns, size**2
     out = allocate(shape, narrowest(size**2 + 1), "The ranking labels")
     arguments = as_small_integers(pixels, shift=True, scale=True), size, stride, dense, out

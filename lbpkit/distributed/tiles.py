@@ -1,15 +1,17 @@
 """One large image, cut into tiles that overlap by as much as the operators reach."""
 
+import math
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
+from .._core.docstrings import documented
 from .._core.parallel import with_margin
 from .._core.stacks import Accepts
 from .._core.types import Array
-from ..descriptors.base import check_descriptor
-from ..maps.tiles import MapPlan, Tile
+from ..maps.models import map_arguments
+from ..maps.tiles import MapPlan
 from ..operators.base import Operator, as_operator
 from .graphs import checked, chunk_spans, constant, da, portable
 
@@ -17,7 +19,7 @@ _READ_AHEAD_BYTES = 2**28
 
 
 def label(operator: Any, image: Any) -> Any:
-    """Label a chunked image as ``operator(image)`` labels the whole.
+    """Label a chunked image or volume as ``operator(image)`` labels the whole.
 
     Some operators, such as :class:`~lbpkit.CompletedLBP`, depend on statistics of the whole image,
     which this call gathers at once. All other work waits until the result is computed.
@@ -26,16 +28,16 @@ def label(operator: Any, image: Any) -> Any:
     ----------
     operator : operator
         One that learns, such as ``LocalContrast``, must be fitted.
-    image : dask array of shape (height, width)
+    image : dask array of shape (height, width), or (frames, height, width) for a volume operator
         Its chunks may be masked arrays, and may be smaller than the operator's reach.
 
     Returns
     -------
-    dask array of shape (height, width) or (planes, height, width)
+    dask array of the image's shape, with any planes first
         The labels. It is chunked like the image.
     """
     operator = as_operator(deepcopy(operator))
-    image = _checked_image(image, Accepts())
+    image = _checked_image(image, Accepts(spatial_ndim=operator.spatial_ndim))
     reach = operator.reach
     sample = operator(np.zeros(np.minimum(image.shape, 2 * reach + 1), image.dtype))
     pinned = operator.for_image(_Bands(image))
@@ -46,7 +48,7 @@ def label(operator: Any, image: Any) -> Any:
         for axis, extent in zip(sizes, image.shape, strict=True)
     ]
     sources, owns = ([[pair[index] for pair in axis] for axis in axes] for index in (0, 1))
-    planes = [(count,) for count in sample.shape[:-2]]
+    planes = [(count,) for count in sample.shape[: -image.ndim]]
     return _tiled(image, sources).map_blocks(
         _label_tile,
         job=constant((owns, pinned)),  # to Dask, a tuple that starts with a callable is a task
@@ -59,45 +61,53 @@ def label(operator: Any, image: Any) -> Any:
 def _label_tile(
     pixels: Array, job: tuple[list[list[slice]], Operator], block_id: tuple[int, ...] = ()
 ) -> Array:
-    (rows, columns), operator = job
-    labels = operator(pixels)[..., rows[block_id[-2]], columns[block_id[-1]]]
+    axes, operator = job
+    places = zip(axes, block_id[-len(axes) :], strict=True)
+    key: Any = (..., *(spans[at] for spans, at in places))
+    labels = operator(pixels)[key]
     own: Array = portable(labels.copy())
     return own
 
 
-def predict_map(descriptor: Any, classifier: Any, image: Any) -> Any:
-    """Classify each window of a chunked image, as :func:`lbpkit.predict_map` does.
+@documented
+def predict_map(
+    descriptor: Any,
+    classifier: Any = None,
+    image: Any = None,
+    *,
+    response_method: str = "predict",
+    full_size: bool = False,
+) -> Any:
+    """Classify or score each window of a chunked image, as :func:`lbpkit.predict_map` does.
 
-    This call classifies one window, to learn the result's type, and gathers statistics as
-    :func:`label` does. All other work waits until the result is computed.
+    This call asks about one window, to learn the result's type, and gathers statistics as
+    :func:`label` does. All other work waits until the result is computed. The classifier is sent
+    to each worker once.
 
     Parameters
     ----------
-    descriptor : Descriptor
-        Its regions are windows.
-    classifier : fitted estimator
-        It is sent to each worker once.
+    $map_model
     image : dask array of shape (height, width) or (height, width, channels)
         Its chunks may be masked arrays.
+    $map_options
 
     Returns
     -------
-    dask array of shape (window rows, window columns)
-        The classes. In a masked image, a window with nothing to count is masked.
+    dask array of shape (window rows, window columns), or (height, width) with ``full_size``
+        The answers, with one more axis if each has several values. In a masked image, a window
+        with nothing to count is masked.
     """
-    image = _checked_image(image, check_descriptor(descriptor).accepts)
-    plan = MapPlan(deepcopy(descriptor), deepcopy(classifier), _Bands(image))
-    corner = (slice(0, plan.window[0]),) * 2
-    sample = plan.predict(Tile((slice(0, 1),) * 2, corner, corner), image[corner].compute())
+    model, image = map_arguments(descriptor, classifier, image, response_method)
+    image = _checked_image(image, model.descriptor.accepts)
+    plan = MapPlan(deepcopy(model), _Bands(image), full_size)
+    rows, columns = plan.first_window()
+    sample = plan.predict((rows, columns), image[rows.source, columns.source].compute())
     dtype = plan.widest_type(sample)
 
-    tiles = plan.tiles()
-    axes = list(enumerate([[row[0] for row in tiles], tiles[0]]))
-    sources = [[tile.source[axis] for tile in line] for axis, line in axes]
-    sizes = [_lengths([tile.windows[axis] for tile in line]) for axis, line in axes]
-    return _tiled(image, sources).map_blocks(
+    sizes = [_lengths([strip.place for strip in strips]) for strips in plan.strips]
+    return _tiled(image, [[strip.source for strip in strips] for strips in plan.strips]).map_blocks(
         _predict_tile,
-        job=constant((plan, tiles, dtype)),
+        job=constant((plan, dtype)),
         chunks=(*sizes, *((count,) for count in sample.shape[2:])),
         drop_axis=list(range(sample.ndim, image.ndim)) or None,
         new_axis=list(range(image.ndim, sample.ndim)) or None,
@@ -105,12 +115,10 @@ def predict_map(descriptor: Any, classifier: Any, image: Any) -> Any:
     )
 
 
-def _predict_tile(
-    pixels: Array, job: tuple[MapPlan, list[list[Tile]], Any], block_id: tuple[int, ...] = ()
-) -> Array:
-    plan, tiles, dtype = job
-    classes = plan.predict(tiles[block_id[0]][block_id[1]], pixels)
-    own: Array = portable(classes.astype(dtype, copy=False))
+def _predict_tile(pixels: Array, job: tuple[MapPlan, Any], block_id: tuple[int, ...] = ()) -> Array:
+    plan, dtype = job
+    values = plan.predict((plan.strips[0][block_id[0]], plan.strips[1][block_id[1]]), pixels)
+    own: Array = portable(values.astype(dtype, copy=False))
     return own
 
 
@@ -133,12 +141,12 @@ def _lengths(spans: list[slice]) -> tuple[int, ...]:
 
 
 def _tiled(image: Any, sources: list[list[slice]]) -> Any:
-    """An array whose block ``(i, j)`` is ``image[sources[0][i], sources[1][j]]``."""
+    """An array whose block ``(i, j, …)`` is ``image[sources[0][i], sources[1][j], …]``."""
     for axis, spans in enumerate(sources):
         strips = [image[(slice(None),) * axis + (span,)] for span in spans]
         image = da.concatenate(strips, axis)
     # Unlike the peer-to-peer method, plain tasks carry masks.
-    return image.rechunk((*map(_lengths, sources), *image.shape[2:]), method="tasks")
+    return image.rechunk((*map(_lengths, sources), *image.shape[len(sources) :]), method="tasks")
 
 
 class _Bands:
@@ -155,6 +163,6 @@ class _Bands:
         start, stop, _ = key.indices(self.shape[0])
         if start < self._top or stop > self._top + len(self._rows):
             # Reading ahead spares a chunk from being computed anew for each thin band.
-            ahead = _READ_AHEAD_BYTES // (self.shape[1] * self.dtype.itemsize)
+            ahead = _READ_AHEAD_BYTES // (math.prod(self.shape[1:]) * self.dtype.itemsize)
             self._top, self._rows = start, self._image[start : max(stop, start + ahead)].compute()
         return self._rows[start - self._top : stop - self._top]

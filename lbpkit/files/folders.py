@@ -5,6 +5,7 @@ import os
 import re
 import stat
 import unicodedata
+import warnings
 from collections import deque
 from functools import lru_cache
 from pathlib import Path
@@ -13,17 +14,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .formats import IMAGE_SUFFIXES
+from .formats import HEADER_SIZE, IMAGE_SUFFIXES, SIGNATURES
 
 _SYSTEM_NAMES = frozenset(
     {"__macosx", "__pycache__", "@eadir", "#recycle", "$recycle.bin", "lost+found"}
     | {"system volume information", "thumbs.db"}
 )
 # Notes are not worth opening; backups and thumbnails would repeat a picture.
-_PASSED_OVER = (".txt", ".md", ".csv", ".json", ".xml", ".xmp", ".bak", ".tmp", ".thm", "~")
+_PASSED_OVER = (
+    *(".txt", ".md", ".csv", ".json", ".xml", ".xmp", ".ini", ".yaml", ".yml", ".html", ".pdf"),
+    *(".bak", ".tmp", ".thm", "~"),
+)
+_IMAGE_ENDINGS = tuple(IMAGE_SUFFIXES)
 _IMAGE_SIGNATURE = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP|BM.{4}\0{4}"
-    rb"|P[1-6]\s+[#\d]|.{4}ftyp(heic|heix|mif1|avif)",
+    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF.{4}WEBP|BM.{4}\0{4}"
+    rb"|P[1-6]\s+[#\d]|.{4}ftyp(heic|heix|mif1|avif)|"
+    + b"|".join(SIGNATURES[kind] for kind in ("TIFF", "DICOM", "NIfTI")),
     re.DOTALL,
 )
 
@@ -47,13 +53,15 @@ def scan_folder(root: str | os.PathLike[str]) -> tuple[NDArray[np.object_], NDAr
     Raises
     ------
     ValueError
-        If there are no images, or if some lie directly in `root` and so have no class.
+        If there are no images, if some lie directly in `root` and so have no class, or if a
+        subfolder has files of unknown kinds and no image.
     OSError
         If a folder is missing or cannot be listed.
     """
     top = _as_folder(root)
-    loose, folders = _entries(top)
-    if loose:
+    loose, folders, _ = _entries(top)
+    # An array beside the classes is their saved features more often than a picture.
+    if loose := [file for file in loose if file.suffix.lower() != ".npy"]:
         raise ValueError(
             f"'{top}' directly holds {len(loose)} image(s), such as '{loose[0].name}', which have "
             "no class; move each into a subfolder named after its class, or out of this folder"
@@ -61,9 +69,19 @@ def scan_folder(root: str | os.PathLike[str]) -> tuple[NDArray[np.object_], NDAr
     above = _with_parents(top)
     classes = [folder for folder in folders if folder.resolve() not in above]
     barred = frozenset(above | {folder.resolve() for folder in classes})
-    files = [file for folder in classes for file in _walk(folder, barred)]
+    found = {folder: _walk(folder, barred) for folder in classes}
+    files = [file for images, _ in found.values() for file in images]
+    for folder, (images, unknown) in found.items():
+        if unknown and not images:
+            raise ValueError(
+                f"'{folder}' holds no images that can be read, only files such as "
+                f"'{unknown[0].name}'; convert them or, if this is no class, move it away or start "
+                "its name with a dot"
+            )
     if not files:
         raise ValueError(f"'{top}' holds no images; expected one subfolder of images a class")
+    for folder in (folder for folder, (images, _) in found.items() if not images):
+        warnings.warn(f"'{folder}' holds no images, so it is no class", stacklevel=2)
     files.sort(key=_natural_key)
     depth = len(top.parts)
     labels = [unicodedata.normalize("NFC", file.parts[depth]) for file in files]
@@ -89,7 +107,18 @@ def find_images(root: str | os.PathLike[str]) -> list[Path]:
         If a folder is missing or cannot be listed.
     """
     top = _as_folder(root)
-    return sorted(_walk(top, _with_parents(top)), key=_natural_key)
+    return sorted(_walk(top, _with_parents(top))[0], key=_natural_key)
+
+
+def folders_without_images(root: Path, images: list[Path]) -> list[tuple[Path, str]]:
+    """The subfolders that have none of ``images`` but files of unknown kinds, and one of those."""
+    used = {image.relative_to(root).parts[0] for image in images}
+    barred = _with_parents(root)
+    idle = [
+        each for each in _entries(root)[1] if each.name not in used and each.resolve() not in barred
+    ]
+    found = [(folder, *_walk(folder, barred)) for folder in idle]
+    return [(folder, unknown[0].name) for folder, own, unknown in found if unknown and not own]
 
 
 def _as_folder(root: str | os.PathLike[str]) -> Path:
@@ -105,9 +134,9 @@ def _with_parents(folder: Path) -> frozenset[Path]:
     return frozenset({real, *real.parents})
 
 
-def _walk(start: Path, barred: frozenset[Path]) -> list[Path]:
-    """Collect the images below `start`, entering no folder twice and no barred one."""
-    files, folders = _entries(start)
+def _walk(start: Path, barred: frozenset[Path]) -> tuple[list[Path], list[Path]]:
+    """The images and the unknown files below `start`. No folder is entered twice, or if barred."""
+    files, folders, unknown = _entries(start)
     waiting: deque[Path] = deque()
     seen = set()
     while folders or waiting:
@@ -118,42 +147,63 @@ def _walk(start: Path, barred: frozenset[Path]) -> list[Path]:
         real = folder.resolve()
         if real not in barred and real not in seen:
             seen.add(real)
-            images, folders = _entries(folder)
+            images, folders, others = _entries(folder)
             files += images
-    return files
+            unknown += others
+    return files, unknown
 
 
-def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The images and the subfolders directly in a folder, by name."""
-    images, folders = [], []
+def _entries(folder: Path) -> tuple[list[Path], list[Path], list[Path]]:
+    """The images, the subfolders and the files of unknown kinds directly in a folder, by name."""
+    images, folders, arrays, unknown = [], [], [], []
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
     for entry in entries:
         path, name = folder / entry.name, entry.name.lower()
         if name.startswith(".") or name in _SYSTEM_NAMES:
             # iCloud leaves ".photo.jpg.icloud" in place of a photo that is not downloaded.
-            if name.endswith(".icloud") and Path(path.stem).suffix.lower() in IMAGE_SUFFIXES:
+            if name.endswith(".icloud") and name.removesuffix(".icloud").endswith(_IMAGE_ENDINGS):
                 images.append(path)
         elif path.is_dir() if entry.is_symlink() else entry.is_dir():
             folders.append(path)
-        elif path.suffix.lower() in IMAGE_SUFFIXES or _starts_like_an_image(path):
+        elif name.endswith(_IMAGE_ENDINGS):
             images.append(path)
-    return images, folders
+        elif name.endswith(".npy"):
+            arrays.append(path)
+        elif name.endswith(_PASSED_OVER) or name.startswith(("readme", "license")):
+            continue
+        # "2.png.bad" was set aside, and "scene.tif.ovr" repeats its picture.
+        elif not path.stem.lower().endswith(_IMAGE_ENDINGS) and _starts_like_an_image(path):
+            images.append(path)
+        else:
+            unknown.append(path)
+    # An array that is named after a picture was made from it.
+    pictures = {name for image in images for name in (image.name, image.stem)} if arrays else ()
+    for path in (path for path in arrays if path.stem not in pictures):
+        (images if _may_hold_pixels(path) else unknown).append(path)
+    return images, folders, unknown
+
+
+def _header(path: Path) -> bytes:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            return b""
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            return b""
+        raise  # A dangling link may be a whole class on a disk that is not mounted.
+    with path.open("rb") as stream:
+        return stream.read(HEADER_SIZE)
 
 
 def _starts_like_an_image(path: Path) -> bool:
     """Recognize images by content, for data sets with names like "subject01.happy"."""
-    if path.name.lower().endswith(_PASSED_OVER):
-        return False
-    try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            return False
-    except OSError as error:
-        if error.errno == errno.ELOOP:
-            return False
-        raise  # A dangling link may be a whole class on a disk that is not mounted.
-    with path.open("rb") as stream:
-        return _IMAGE_SIGNATURE.match(stream.read(16)) is not None
+    return _IMAGE_SIGNATURE.match(_header(path)) is not None
+
+
+def _may_hold_pixels(path: Path) -> bool:
+    """Vectors, text and Python objects do not. A broken file may, so that reading it says so."""
+    return not re.search(rb"'shape': \(\d*,?\)|'descr': ('.[OUS]|\[)", _header(path))
 
 
 def _natural_key(path: Path) -> tuple[list[Any], str]:

@@ -1,40 +1,31 @@
 """Image files and PIL images to arrays."""
 
 import os
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from numpy.typing import NDArray
 from PIL import Image
 from PIL.ImageFile import ImageFile
-from PIL.TiffImagePlugin import TiffImageFile
 
-from . import tiff
+from . import pillow_tiff
+from .arrays import stored
+from .colors import Array, check_alpha, picture_of, white_of
 from .decoding import convert, decode
-from .formats import CAMERA_RAW_SUFFIXES, TOO_LARGE, open_picture
+from .formats import NotOnePicture, open_picture
+from .sources import FILE_POSITION, Opened, Source, error_context, opened
 
-_CAMERA_RAW = (
-    "it is a camera raw file or starts with a preview, and Pillow would decode only the preview; "
-    "export the picture as TIFF, PNG or JPEG"
-)
 # What follows the first picture in these is a depth map, a gain map or a second view.
 _PHONE_FORMATS = ("MPO", "HEIF")
 # Formats whose true values can be lost once Pillow has loaded them its own way.
 _REOPENED_FORMATS = ("TIFF", "PNG", "PPM", "JPEG2000")
-# A PIL image has one file position, and the same image may reach several threads.
-_FILE_POSITION = threading.Lock()
 
 
-def read_image(path: str | os.PathLike[str], *, color: bool = False) -> NDArray[Any]:
-    """Read an image file, upright and at its full depth.
+def read_image(path: Source, *, color: bool = False) -> Array:
+    """Read a file of one picture, upright and at its full depth.
 
     Parameters
     ----------
-    path : str or path-like
-        The file. Its content decides the format.
+    path : str, path-like or binary file
+        The file. Its content decides the format. An open file is read from its start.
     color : bool, default=False
         Return RGB rather than gray. A gray file then gives three equal channels.
 
@@ -42,27 +33,52 @@ def read_image(path: str | os.PathLike[str], *, color: bool = False) -> NDArray[
     -------
     ndarray of shape (height, width) or (height, width, 3)
         A new C-contiguous array with the file's depth and sign, in native byte order. EXIF
-        orientation is applied, and transparent pixels are laid on white.
+        orientation is applied, and transparent pixels are laid on white. Where a TIFF marks pixels
+        as having no data, it is a masked array.
 
     Raises
     ------
     OSError
         If the file is missing, damaged, of an unsupported kind or over Pillow's pixel limit, or
-        if it holds several pages or frames.
+        if it holds several pages, frames or bands. `read_array` gives those.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be a str or a Path, not {type(path).__name__}")
-    file = path if isinstance(path, Path) else Path(path)
-    # Given a path rather than a stream, Pillow scrambles some rotated TIFFs.
-    with file.open("rb") as stream, _error_context(f"'{file}'"):
-        if file.suffix.lower() in CAMERA_RAW_SUFFIXES:
-            raise OSError(_CAMERA_RAW)
-        picture = open_picture(stream)
-        _check_single_picture(picture, stream)
-        return decode(picture, stream, color)
+    with opened(path) as file:
+        return picture_in(file, color)
 
 
-def pixels_of(picture: Image.Image, *, color: bool = False) -> NDArray[Any]:
+def picture_in(file: Opened, color: bool, *, limit: bool = True) -> Array:
+    """Without the ``limit``, a TIFF may have any number of pixels."""
+    if file.kind == "TIFF":
+        from .tiff_pictures import read_tiff
+
+        return read_tiff(file.stream, color, limit=limit)
+    if file.kind == "NPY":
+        return _picture_of_array(stored(file).values, color)
+    return decode(single_picture(file.stream), file.stream, color)
+
+
+def single_picture(stream: IO[bytes]) -> ImageFile:
+    picture = open_picture(stream)
+    if picture.format not in _PHONE_FORMATS and getattr(picture, "is_animated", False):
+        raise OSError(
+            "it holds several pages or frames; save each as a file of its own, "
+            "or pass the ones that you want as arrays or PIL images"
+        )
+    return picture
+
+
+def _picture_of_array(values: Array, color: bool) -> Array:
+    while values.ndim > 2 and len(values) == 1:
+        values = values[0]
+    colored = values.ndim == 3 and values.shape[2] in (1, 3, 4)
+    if not (values.ndim == 2 or colored) or values.dtype.kind not in "buif" or not values.size:
+        raise NotOnePicture(f"{values.dtype} values of shape {values.shape}, which are no picture")
+    if colored and values.shape[2] == 4:
+        check_alpha(values[..., 3], white_of(values.dtype))
+    return picture_of(values.view("u1") * 255 if values.dtype == bool else values, color)
+
+
+def pixels_of(picture: Image.Image, *, color: bool = False) -> Array:
     """Convert a PIL image as `read_image` converts a file.
 
     Parameters
@@ -86,9 +102,9 @@ def pixels_of(picture: Image.Image, *, color: bool = False) -> NDArray[Any]:
     if not isinstance(picture, Image.Image):
         raise TypeError(f"picture must be a PIL image, not {type(picture).__name__}")
     filename = getattr(picture, "filename", "")
-    with _error_context(f"'{os.fsdecode(filename)}'" if filename else "the PIL image"):
+    with error_context(f"'{os.fsdecode(filename)}'" if filename else "the PIL image"):
         if isinstance(picture, ImageFile):
-            with _FILE_POSITION:
+            with FILE_POSITION:
                 if getattr(picture, "tile", None):
                     if picture.fp is None or picture.fp.closed:
                         raise OSError("its file was closed before it was loaded; pass the path")
@@ -96,46 +112,24 @@ def pixels_of(picture: Image.Image, *, color: bool = False) -> NDArray[Any]:
                     overlaid = picture.format == "PNG" and picture.tell() > 0
                     if picture.format in _REOPENED_FORMATS and not overlaid:
                         return _decode_afresh(picture, picture.fp, color)
-                elif tiff.has_tags(picture):
-                    tiff.check_layout(picture)
-                    tiff.check_loaded(picture)
+                elif pillow_tiff.has_tags(picture) and pillow_tiff.is_misread(picture):
+                    raise OSError(
+                        "Pillow has already loaded this TIFF, and does not load its kind "
+                        "faithfully; pass the file's path, or the image straight from Image.open"
+                    )
                 picture.load()
         return convert(picture, color)
 
 
-def _decode_afresh(picture: ImageFile, stream: IO[bytes], color: bool) -> NDArray[Any]:
+def _decode_afresh(picture: ImageFile, stream: IO[bytes], color: bool) -> Array:
     position = stream.tell()
     try:
+        if picture.format == "TIFF":
+            from .tiff_pictures import read_tiff
+
+            return read_tiff(stream, color, picture.tell())
         twin = open_picture(stream)
         twin.seek(picture.tell())
         return decode(twin, stream, color)
     finally:
         stream.seek(position)
-
-
-def _check_single_picture(picture: ImageFile, stream: IO[bytes]) -> None:
-    if isinstance(picture, TiffImageFile):
-        if tiff.is_raw_or_preview(picture):
-            raise OSError(_CAMERA_RAW)
-        several = tiff.has_more_pages(picture, stream)
-    else:
-        several = picture.format not in _PHONE_FORMATS and getattr(picture, "is_animated", False)
-    if several:
-        raise OSError(
-            "it holds several pages or frames; save each as a file of its own, "
-            "or pass the ones that you want as arrays or PIL images"
-        )
-
-
-@contextmanager
-def _error_context(source: str) -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise OSError(f"Cannot read {source}: {TOO_LARGE}") from error
-    except OSError as error:
-        raise OSError(f"Cannot read {source}: {error}") from error
-    except Exception as error:  # Pillow's decoders answer bad data with errors of many types.
-        raise OSError(f"Cannot read {source}: it is damaged or unsupported ({error})") from error

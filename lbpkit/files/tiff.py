@@ -1,121 +1,172 @@
-"""What a TIFF's tags say that Pillow overlooks."""
+"""What a TIFF holds: its images, apart from previews and masks, and where they have no data."""
 
-import os
+import math
 import re
-from typing import IO, Any, TypeGuard, cast
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
 
-from numpy.typing import NDArray
-from PIL.ExifTags import Base as Tag
-from PIL.TiffImagePlugin import TiffImageFile
+import numpy as np
+import tifffile
 
-from .formats import USE_AN_ARRAY
+from .colors import Array
+from .formats import CAMERA_RAW, TRUNCATED
+from .tiff_samples import MISSING_PIXELS, samples_of
 
-_MIN_IS_WHITE, _MIN_IS_BLACK, _YCBCR = 0, 1, 6
-_PREVIEW = 1  # bit of NewSubfileType
-_SIGNED = 2
-_UNCOMPRESSED = 1
-_PLANAR = 2
-_STACK = re.compile(r'ImageJ=.*\nimages=(?!1\b)|\{.*"truncated": true', re.DOTALL)
-
-
-def has_tags(picture: object) -> TypeGuard[TiffImageFile]:
-    """Whether this is a TIFF with its tags, which pickling drops."""
-    return isinstance(picture, TiffImageFile) and hasattr(picture, "tag_v2")
+#: What slide scanners store beside the slide.
+_EXTRAS = frozenset({"thumbnail", "label", "macro", "overview", "map", "probability"})
+_SENSOR_DATA = (tifffile.PHOTOMETRIC.CFA, tifffile.PHOTOMETRIC.LINEAR_RAW)
+_GDAL_NODATA = 42113
 
 
-def _bits_per_sample(picture: TiffImageFile) -> int:
-    return int(picture.tag_v2.get(Tag.BitsPerSample, (1,))[0])
+@contextmanager
+def open_tiff(stream: IO[bytes], *, ome: bool = False) -> Iterator[Any]:
+    """Parse one file. tifffile would add other files that it names, and zeros for missing ones."""
+    stream.seek(0)
+    flags: dict[str, Any] = {
+        "is_mmstack": False,
+        "is_ndtiff": False,
+        "is_ome": None if ome else False,
+    }
+    with tifffile.TiffFile(stream, **flags) as file:
+        if not file.pages:
+            raise OSError(f"{TRUNCATED}: it has no image")
+        named = set(re.findall(r'FileName="([^"]*)"', file.ome_metadata or "")) if ome else ()
+        whole = len(named) <= 1 and not (file.is_ome and _lacks_planes(file))
+        if whole:
+            yield file
+    if not whole:
+        with open_tiff(stream) as file:
+            yield file
 
 
-def has_more_pages(picture: TiffImageFile, stream: IO[bytes]) -> bool:
-    """Whether the file holds further pictures. Thumbnails and pyramid levels are none."""
-    if not picture.is_animated:
-        # ImageJ and tifffile can store a whole stack behind the tags of its first page. A page
-        # split off from a stack may keep its description, but has no room for a second page.
-        if not _STACK.match(str(picture.tag_v2.get(Tag.ImageDescription, ""))):
-            return False
-        page_bytes: int = sum(picture.tag_v2.get(Tag.StripByteCounts, ()))
-        return 0 < 2 * page_bytes <= stream.seek(0, os.SEEK_END)
-    try:
-        while True:
-            picture.seek(picture.tell() + 1)
-            if not _is_preview(picture):
-                return True
-    except EOFError:
-        picture.seek(0)
-        return False
+def _lacks_planes(file: Any) -> bool:
+    return any(page is None for series in file.series for page in series.pages)
 
 
-def is_raw_or_preview(picture: TiffImageFile) -> bool:
-    """Whether the page stands in for a picture that is stored elsewhere in the file."""
-    return Tag.DNGVersion in picture.tag_v2 or (
-        _is_preview(picture) and (picture.is_animated or Tag.SubIFDs in picture.tag_v2)
-    )
+def images_in(file: Any) -> list[Any]:
+    """The series of pages that are images in their own right, each at its full resolution."""
+    _check_last_page(file)
+    pictures = [each for each in file.series if not each.keyframe.is_mask] or file.series
+    if file.is_dng or any(each.keyframe.photometric in _SENSOR_DATA for each in pictures):
+        raise OSError(CAMERA_RAW)
+    images = [each for each in pictures if not _is_preview(each, pictures[0])] or pictures[:1]
+    for series in images:
+        if series.dtype is None or not series.size:
+            raise OSError("it has no pixels, or their type is not supported")
+    _check_imagej_stack(file, images[0])
+    return images
 
 
-def check_layout(picture: TiffImageFile) -> None:
-    """Refuse the layouts that Pillow decodes to wrong values."""
-    tags = picture.tag_v2
-    photometric = tags.get(Tag.PhotometricInterpretation, _MIN_IS_WHITE)
-    uncompressed = tags.get(Tag.Compression, _UNCOMPRESSED) == _UNCOMPRESSED
-    channels = tags.get(Tag.SamplesPerPixel, 1)
-    if photometric <= _MIN_IS_BLACK and channels > len(picture.getbands()):
-        raise OSError(f"it has {channels} channels that are not colors; {USE_AN_ARRAY}")
-    if tags.get(Tag.PlanarConfiguration) == _PLANAR:
-        bits = _bits_per_sample(picture)
-        plain_bytes = bits == 8 and photometric != _MIN_IS_WHITE and tags.get(Tag.FillOrder) != 2
-        if not plain_bytes and (uncompressed or channels > 1):
-            raise OSError(f"Pillow misreads its separate {bits}-bit planes; {USE_AN_ARRAY}")
-    if photometric == _YCBCR and uncompressed and channels > 1:
-        subsampled = tags.get(Tag.YCbCrSubSampling) != (1, 1)
-        if subsampled or picture.mode != "YCbCr":
-            raise OSError(f"Pillow misreads its uncompressed YCbCr colors; {USE_AN_ARRAY}")
+def _is_preview(series: Any, first: Any) -> bool:
+    page = series.keyframe
+    beside_a_slide = series.kind != "shaped" and series.name.lower() in _EXTRAS
+    lesser_child = page.is_subifd and not first.keyframe.is_reduced and series is not first
+    return bool(page.is_reduced or beside_a_slide or lesser_child)
 
 
-def is_swapped_twice(picture: TiffImageFile) -> bool:
-    """Whether Pillow would swap bytes that libtiff has already put in native order."""
-    compressed = picture.tag_v2.get(Tag.Compression, _UNCOMPRESSED) != _UNCOMPRESSED
-    return compressed and picture.tag_v2.prefix == b"MM" and picture.mode in ("I", "F")
+def _check_last_page(file: Any) -> None:
+    """tifffile stops without an error where the chain of pages breaks."""
+    if file.is_ndpi or file.is_lsm or file.is_scanimage:  # their offsets wrap around at 4 GiB
+        return
+    file.filehandle.seek(file.pages.next_page_offset)
+    field = file.filehandle.read(file.tiff.offsetsize).ljust(file.tiff.offsetsize, b"\0")
+    if struct.unpack(file.tiff.offsetformat, field)[0] > file.pages[-1].offset:
+        raise OSError(f"{TRUNCATED}: pages are missing at its end")
 
 
-def check_loaded(picture: TiffImageFile) -> None:
-    """Refuse a TIFF that was spoiled when its owner had Pillow load it."""
-    cut = _bits_per_sample(picture) > 8 and len(picture.getbands()) > 1
-    if cut or is_swapped_twice(picture) or _is_scrambled(picture):
-        raise OSError(
-            "Pillow has already loaded this TIFF, and does not load its kind faithfully; "
-            "pass the file's path, or the image straight from Image.open"
+def _check_imagej_stack(file: Any, series: Any) -> None:
+    """A large stack lies behind its first page. A page split off from one has no room for more."""
+    declared = (file.imagej_metadata or {}).get("images", 1)
+    page = series.keyframe
+    alone = series.size == page.size and len(file.pages) == 1 and page.is_contiguous
+    if alone and declared != 1 and file.filehandle.size >= 2 * page.nbytes + 2**12:
+        raise OSError(f"{TRUNCATED}: its stack of {declared} images is incomplete")
+
+
+def no_data_value(page: Any) -> Any:
+    """GDAL's no-data value in the pixels' type, or ``None``."""
+    if (text := page.tags.valueof(_GDAL_NODATA)) in (None, ""):
+        return None
+    text = text.strip().replace(",", ".")
+    # Old Windows programs spell NaN as 1.#QNAN or -1.#IND.
+    value = float(re.sub(r".*#(QNAN|IND).*", "nan", text).replace("1.#INF", "inf"))
+    if page.dtype.kind == "f":
+        # The most negative float32 is often written with a few digits too few, or too large.
+        limit = float(np.finfo(page.dtype).max)
+        return page.dtype.type(
+            math.copysign(limit, value) if math.isclose(abs(value), limit, rel_tol=1e-5) else value
         )
+    if page.dtype.kind not in "iu" or not value.is_integer():
+        return None
+    whole = int(text) if text.lstrip("-").isdecimal() else int(value)
+    return whole if np.iinfo(page.dtype).min <= whole <= np.iinfo(page.dtype).max else None
 
 
-def true_values(picture: TiffImageFile, pixels: NDArray[Any]) -> NDArray[Any]:
-    """Give gray pixels the sign, width and polarity that the tags declare."""
-    if picture.mode in ("L", "I"):
-        signed = picture.tag_v2.get(Tag.SampleFormat, (1,))[0] == _SIGNED
-        size = max(_bits_per_sample(picture) // 8, 1)
-        return pixels.astype(f"{'i' if signed else 'u'}{size}", copy=False)
-    if picture.tag_v2.get(Tag.PhotometricInterpretation) == _MIN_IS_WHITE:
-        # Pillow inverts only up to 8 bits.
-        if picture.mode == "F":
-            return -pixels
-        if picture.mode.startswith("I;16"):
-            return ~pixels
-    return pixels
+def is_no_data(values: Array, marker: Any) -> Array:
+    found: Array = np.isnan(values) if marker != marker else values == marker
+    return np.asarray(found)
 
 
-def _is_preview(picture: TiffImageFile) -> bool:
-    return bool(picture.tag_v2.get(Tag.NewSubfileType, 0) & _PREVIEW)
+def invalid_pixels(file: Any, page: Any) -> Array | None:
+    """``(n, height, width)``: the zeros of the validity masks that have the size of ``page``."""
+    sides = page.imagelength, page.imagewidth
+    for series in file.series:
+        first = series.keyframe
+        if first.is_mask and first is not page and (first.imagelength, first.imagewidth) == sides:
+            return np.array([samples_of(each)[0, 0, :, :, 0] == 0 for each in series.pages])
+    return None
 
 
-def _is_scrambled(picture: TiffImageFile) -> bool:
-    # Pillow maps an uncompressed file into memory with the width that it will have once upright,
-    # then deletes the orientation tag. The map still holds the tag.
-    mapped = getattr(picture, "map", None)
-    if mapped is None or picture.width == picture.height:
-        return False
-    mapped.seek(0)
-    original = TiffImageFile(cast(IO[bytes], mapped))
-    original.seek(picture.tell())
-    tags = original.tag_v2
-    stored_size = (tags[Tag.ImageWidth], tags[Tag.ImageLength])
-    return tags.get(Tag.Orientation) in (5, 6, 7, 8) and picture.size == stored_size
+def stored_array(stream: IO[bytes], path: Path | None) -> tuple[Array, str, Any]:
+    """All of the pixels, tifffile's letter for each of their axes, and their orientation."""
+    with open_tiff(stream, ome=True) as file:
+        first, *others = images = images_in(file)
+        if any((each.shape, each.dtype) != (first.shape, first.dtype) for each in others):
+            shapes = ", ".join(f"{each.dtype} {each.shape}" for each in images[:3])
+            raise OSError(
+                f"it holds {len(images)} images that make no stack ({shapes}); choose one with "
+                "tifffile.imread(path, series=n)"
+            )
+        axes = "I" * bool(others) + first.axes
+        if others:  # a stack that was written a page at a time
+            values = np.empty((len(images), *first.shape), first.dtype)
+            for index, series in enumerate(images):
+                values[index] = _values(file, series, None)
+        else:
+            values = _values(file, first, path)
+        page = first.keyframe
+        mask = None if (marker := no_data_value(page)) is None else is_no_data(values, marker)
+        if (invalid := invalid_pixels(file, page)) is not None:
+            shape = [
+                side if axis in "YX" else 1 for axis, side in zip(axes, values.shape, strict=True)
+            ]
+            shape[0] *= len(invalid)
+            mask = np.broadcast_to(invalid.reshape(shape), values.shape) | (
+                False if mask is None else mask
+            )
+        masked = np.ma.MaskedArray(values, mask) if mask is not None and mask.any() else values
+        return masked, axes, page.tags.valueof("Orientation")
+
+
+def _values(file: Any, series: Any, path: Path | None) -> Array:
+    page = series.keyframe
+    if (offset := series.dataoffset) is not None:  # one run of plain values
+        if offset + series.size * page.dtype.itemsize > file.filehandle.size:
+            raise OSError(MISSING_PIXELS)
+        dtype = page.dtype.newbyteorder(file.byteorder)
+        if path is not None:
+            return np.memmap(path, dtype, "r", offset, series.shape)
+        run: Array = file.filehandle.read_array(dtype, series.size, offset)
+        return run.reshape(series.shape)
+    if len(series.pages) * page.size != series.size:
+        raise OSError(f"{TRUNCATED}: its pages do not make the shape {series.shape}")
+    first = samples_of(series.pages[0])
+    if len(series.pages) == 1:
+        return first.reshape(series.shape)
+    values = np.empty((len(series.pages), *first.shape), first.dtype)
+    for index, each in enumerate(series.pages):
+        values[index] = samples_of(each) if index else first
+    return values.reshape(series.shape)

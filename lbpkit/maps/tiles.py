@@ -1,132 +1,109 @@
-"""A class for each window of a large image, tile by tile."""
+"""Cuts the work on one large image into tiles."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.docstrings import documented
-from .._core.estimator import overrides
-from .._core.memory import allocate
-from .._core.parallel import progress, run, spans, with_margin
-from .._core.pixels import as_array
+from .._core.parallel import spans, with_margin
+from .._core.parameters import check_flag
 from .._core.stacks import Stack
 from .._core.types import Array
-from ..descriptors.base import check_descriptor
-from ..regions.base import as_regions
 from ..regions.layouts import WindowLayout
+from .models import MapModel
 
 _PIXELS_PER_TILE = 2**22
 _VALUES_PER_TILE = 2**23
 
 
-class Tile(NamedTuple):
-    #: Its rows and columns in the map.
-    windows: tuple[slice, slice]
+class Strip(NamedTuple):
+    """A tile's extent along one axis."""
+
+    #: Its place in the map.
+    place: slice
     #: The pixels that it reads.
-    source: tuple[slice, slice]
-    #: The part of those that its windows cover; the rest is what the operators reach.
-    covered: tuple[slice, slice]
+    source: slice
+    #: The part of those that is described, and the part of that which its windows cover. The rest
+    #: is what the operators reach.
+    described: slice
+    covered: slice
+    #: In a full-size map, how many pixels take the value of each window.
+    repeats: Array | None
+
+
+Tile = tuple[Strip, Strip]
 
 
 class MapPlan:
-    """Cuts the work on one image into tiles. It need only have a shape, a dtype and slices."""
+    """The tiles of one image, which need only have a shape, a dtype and slices."""
 
-    def __init__(self, descriptor: Any, classifier: Any, image: Any) -> None:
-        self._descriptor, self._classifier = check_descriptor(descriptor), classifier
-        if not hasattr(classifier, "predict"):
-            raise TypeError(f"classifier must have a predict method, got {classifier!r}.")
-        if overrides(descriptor, "describe", "transform"):
-            raise TypeError(
-                "A map would pass by the descriptor's own describe or transform. Override "
-                "describe_stack and describe_tile instead."
-            )
-        layout = as_regions(descriptor.get_regions()).fixed_layout(image.shape[:2])
-        if layout is None or layout.window is None:
-            raise ValueError(
-                "A map needs a descriptor with regions=Windows(size, stride). Make the windows as "
-                "large as the patches that the classifier was trained on."
-            )
-        self.shape, self.window = layout.arrangement, layout.window
-        self._statistics = descriptor.statistics(image)
-
-        (size, stride), reach = self.window, descriptor.reach
+    def __init__(self, model: MapModel, image: Any, full_size: bool) -> None:
+        self._model, self._full_size = model, check_flag("full_size", full_size)
+        self._window = model.window_in(image.shape[:2])
+        self._statistics = model.descriptor.statistics(image)
         channels = image.shape[2] if image.ndim == 3 else None
         # A tile's side, in windows, bounds both its pixels and its vectors.
-        pixels = max(math.isqrt(_PIXELS_PER_TILE // (channels or 1)) - size, 2 * (size + reach))
-        values = math.isqrt(_VALUES_PER_TILE // len(descriptor.value_names(channels)))
+        pixels = math.isqrt(_PIXELS_PER_TILE // (channels or 1))
+        values = math.isqrt(_VALUES_PER_TILE // len(model.descriptor.value_names(channels)))
+        #: For each of the two axes. Every pair of strips is a tile.
+        self.strips = []
+        for size, stride, extent in zip(*self._window, image.shape, strict=False):
+            side = max(pixels - size, 2 * (size + model.descriptor.reach))
+            self.strips.append(self._cut(extent, size, stride, min(side // stride, values)))
+        self.shape = tuple(strips[-1].place.stop for strips in self.strips)
 
-        def part(windows: slice, extent: int) -> tuple[slice, slice, slice]:
-            covered = slice(windows.start * stride, (windows.stop - 1) * stride + size)
-            return windows, *with_margin(covered, reach, extent)
+    def _cut(self, extent: int, size: int, stride: int, most: int) -> list[Strip]:
+        starts = np.arange(0, extent - size + 1, stride)
+        runs = spans(len(starts), most)
+        if self._full_size and starts[-1] < extent - size:  # so that the last pixels are seen too
+            runs.append(slice(len(starts), len(starts) + 1))
+            starts = np.append(starts, extent - size)
+        # Each pixel goes to the window whose center is nearest.
+        borders = np.r_[0, (starts[:-1] + starts[1:] + size + 1) // 2, extent]
+        strips = []
+        for run in runs:
+            covered = slice(int(starts[run.start]), int(starts[run.stop - 1]) + size)
+            read, covered = with_margin(covered, self._model.descriptor.reach, extent)
+            place, source, repeats = run, read, None
+            if self._full_size:
+                place = slice(int(borders[run.start]), int(borders[run.stop]))
+                source = slice(min(read.start, place.start), max(read.stop, place.stop))
+                repeats = np.diff(borders[run.start : run.stop + 1])
+            strips.append(Strip(place, source, _within(read, source), covered, repeats))
+        return strips
 
-        self._axes = [
-            [part(windows, extent) for windows in spans(count, min(pixels // stride, values))]
-            for count, extent in zip(self.shape, image.shape, strict=False)
-        ]
-
-    def tiles(self) -> list[list[Tile]]:
-        """The tiles, as rows of them."""
-        down, across = self._axes
-        return [[Tile(*zip(row, column, strict=True)) for column in across] for row in down]
+    def first_window(self) -> Tile:
+        """A tile that shows the map's type at the least cost."""
+        covers = [slice(0, size) for size in self._window.sizes]
+        rows, columns = (Strip(slice(0, 1), cover, cover, cover, None) for cover in covers)
+        return rows, columns
 
     def widest_type(self, sample: Array) -> Any:
-        """The map's dtype, from one tile's classes. Another may have longer names."""
+        """The map's dtype, from one tile's. Another may have classes with longer names."""
         if sample.dtype.kind != "U":
             return sample.dtype
-        known = np.asarray(getattr(self._classifier, "classes_", None))
+        known = np.asarray(getattr(self._model.estimator, "classes_", None))
         return np.promote_types(known.dtype, sample.dtype) if known.dtype.kind == "U" else object
 
     def predict(self, tile: Tile, source: Any) -> Array:
-        """The tile's part of the map, from ``image[tile.source]``."""
-        stack = Stack.of_image(source, self._descriptor.accepts._replace(channel_axis=-1))
-        layout = WindowLayout(stack.shape, self.window, tile.covered)
-        vectors = self._descriptor.describe_tile(stack, layout, self._statistics)
-        classes = np.asarray(self._classifier.predict(np.asarray(vectors, np.float32)))
+        """The tile's part of the map, from the pixels that its strips read."""
+        (rows, columns), descriptor = tile, self._model.descriptor
+        accepts = descriptor.accepts._replace(channel_axis=-1)
+        stack = Stack.of_image(source[rows.described, columns.described], accepts)
+        layout = WindowLayout(stack.shape, self._window, (rows.covered, columns.covered))
+        vectors = descriptor.describe_tile(stack, layout, self._statistics)
+        if len(vectors) != math.prod(layout.arrangement):
+            raise ValueError(f"{descriptor!r} describes only windows of its own size and stride.")
+        values = self._model.respond(vectors, isinstance(source, np.ma.MaskedArray))
+        values = values.reshape(*layout.arrangement, *values.shape[1:])
+        if rows.repeats is None or columns.repeats is None:
+            return values
+        values = values.repeat(columns.repeats, axis=1).repeat(rows.repeats, axis=0)
         if isinstance(source, np.ma.MaskedArray):
-            classes = np.ma.MaskedArray(classes, False)
-            classes[np.ma.getmaskarray(vectors)[:, 0]] = np.ma.masked
-        return classes.reshape(*layout.arrangement, *classes.shape[1:])
+            own = source[_within(rows.place, rows.source), _within(columns.place, columns.source)]
+            values[np.atleast_3d(np.ma.getmaskarray(own)).all(axis=2)] = np.ma.masked
+        return values
 
 
-@documented
-def predict_map(
-    descriptor: Any, classifier: Any, image: Any, *, n_jobs: int | None = None, verbose: int = 0
-) -> Array:
-    """Classify each window of an image, however large.
-
-    The image is read tile by tile, so it can be a memory map. The result is what ``classifier``
-    predicts from the vectors that ``descriptor`` gives for the whole image.
-
-    Parameters
-    ----------
-    descriptor : Descriptor
-        Its regions are windows, as in ``Histograms(regions=Windows(64, 32))`` or `RankingLabels`.
-    classifier : fitted estimator
-        It predicts from one window's vector a row.
-    image : array, memory map, path or PIL image
-        Gray, or with channels if the descriptor takes them.
-    $n_jobs $verbose
-
-    Returns
-    -------
-    array of shape (window rows, window columns)
-        The classes. For a masked image, a window with nothing to count is masked.
-    """
-    image = check_descriptor(descriptor).accepts.channels_last(as_array(image))
-    plan = MapPlan(descriptor, classifier, image)
-    first, *others = (tile for row in plan.tiles() for tile in row)
-    corner = plan.predict(first, image[first.source])
-    classes = allocate((*plan.shape, *corner.shape[2:]), plan.widest_type(corner), "The map")
-    if isinstance(corner, np.ma.MaskedArray):
-        classes = np.ma.MaskedArray(classes, False)
-    classes[first.windows] = corner
-
-    with progress(verbose, len(others), "predict_map", "tile") as advance:
-
-        def fill(tile: Tile) -> None:
-            classes[tile.windows] = plan.predict(tile, image[tile.source])
-            advance(1)
-
-        run(fill, others, n_jobs)
-    return classes
+def _within(part: slice, whole: slice) -> slice:
+    return slice(part.start - whole.start, part.stop - whole.start)

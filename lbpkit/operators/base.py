@@ -13,7 +13,7 @@ from .._core.dtypes import narrowest
 from .._core.estimator import is_built_in
 from .._core.parallel import checkpoint, run, with_margin
 from .._core.parameters import check_integer, check_n_jobs
-from .._core.pixels import as_array, check_layout
+from .._core.pixels import check_layout
 from .._core.sinks import LabelImages, Sink, band_of
 from .._core.stacks import Bands, Stack
 from .._core.transformers import ImageToImage
@@ -27,6 +27,7 @@ class Operator(ImageToImage):
 
     A subclass defines `n_labels`, `reach` and `label_stack`, and `measure` if its labels depend on
     the whole image. It then works in `Histograms`, in maps and on Dask, with masks and threads.
+    One for volumes sets ``spatial_ndim = 3``; all its shapes then start with ``frames``.
     """
 
     _masks: ClassVar[bool] = True
@@ -52,6 +53,11 @@ class Operator(ImageToImage):
     def pattern(self) -> tuple[int, str | None, str] | None:
         """For pictures: the points, mapping and neighborhood, if labels are a ring's codes."""
         return None
+
+    @property
+    def short_name(self) -> str:
+        """For the names of features: the class, then such of its settings as ``p8_r1_u2``."""
+        return _short_name(self)
 
     @abstractmethod
     def label_stack(self, stack: Stack, statistics: Any, n_jobs: int | None) -> Array:
@@ -96,7 +102,7 @@ class Operator(ImageToImage):
 
         Returns
         -------
-        bool array of the same shape
+        bool array of the same shape, or (n, n_planes, height, width)
             The masked labels.
         """
         return _dilated(mask, self.reach)
@@ -114,9 +120,12 @@ class Operator(ImageToImage):
         array or None
             The second argument for calling this operator on a part.
         """
-        image = image if hasattr(image, "shape") else as_array(image)
-        check_layout(image.shape, image.dtype)
-        return self.measure(Bands(lambda at: Stack.of_image(image[at]), image.shape, image.dtype))
+        image = image if hasattr(image, "shape") else self.accepts.read(image)
+        check_layout(image.shape, image.dtype, spatial_ndim=self.spatial_ndim)
+        return self.measure(Bands(lambda at: self._stack_of(image[at]), image.shape, image.dtype))
+
+    def _stack_of(self, image: Any) -> Stack:
+        return Stack.of_image(image, None if self.spatial_ndim == 2 else self.accepts)
 
     def for_image(self, image: Any) -> Any:
         """Bind the `statistics` of an image.
@@ -134,6 +143,7 @@ class Operator(ImageToImage):
             return self
         bound = partial(self, statistics=statistics)
         vars(bound).update(n_labels=self.n_labels, reach=self.reach, n_planes=self.n_planes)
+        vars(bound).update(spatial_ndim=self.spatial_ndim)
         return bound
 
     def __call__(self, image: Any, statistics: Any = None) -> Array:
@@ -150,7 +160,7 @@ class Operator(ImageToImage):
         array of shape (height, width) or (n_planes, height, width)
             The labels. Those that read a masked pixel are masked.
         """
-        stack = Stack.of_image(image)
+        stack = self._stack_of(image)
         sink = LabelImages(stack.shape)
         labels: Array = self.label_into(sink, stack, statistics, check_n_jobs(self.n_jobs))[0]
         return labels
@@ -219,9 +229,10 @@ class Operator(ImageToImage):
         labels = self.label_stack(band, statistics, n_jobs)
         if not is_built_in(self):
             labels = _checked(labels, band, self, self.n_planes)
+        mask = None if band.mask is None else self.spread_mask(band.mask)
         if own.stop - own.start < band.shape[0]:
             labels = band_of(labels, own, band.spatial_ndim)
-        mask = None if band.mask is None else self.spread_mask(band.mask)[:, own]
+            mask = None if mask is None else band_of(mask, own, band.spatial_ndim)
         sink.put(rows, labels, mask, n_jobs)
 
     def _measure_whole(self, stack: Stack, n_jobs: int | None) -> Any:
@@ -287,8 +298,16 @@ class UserOperator(Operator):
     @property
     def n_planes(self) -> int:
         if self._labeled is not None:
-            return math.prod(self._labeled[1].shape[1:-2])
+            return math.prod(self._labeled[1].shape[1 : -self.spatial_ndim])
         return check_integer("n_planes", getattr(self.function, "n_planes", 1))
+
+    @property
+    def spatial_ndim(self) -> int:
+        return check_integer("spatial_ndim", getattr(self.function, "spatial_ndim", 2), 2, 3)
+
+    @property
+    def short_name(self) -> str:
+        return _short_name(self.function)
 
     def count_planes(self, stack: Stack) -> int:
         self._labeled = stack, self.label_stack(stack, None, 1)
@@ -312,8 +331,18 @@ class UserOperator(Operator):
 
 
 def _dilated(mask: Array, reach: int) -> Array:
-    side = 2 * reach + 1
-    return maximum_filter(mask, (1, side, side), mode="constant") if reach else mask
+    sides = 1, *[2 * reach + 1] * (mask.ndim - 1)
+    return maximum_filter(mask, sides, mode="constant") if reach else mask
+
+
+def _short_name(operator: Any) -> str:
+    words = [type(operator).__name__.lower().replace("_", "")]
+    for name in ("points", "radius", "block_size", "order"):
+        if (sizes := np.ravel(getattr(operator, name, ()))).size and sizes.dtype.kind in "uif":
+            words.append(name[0] + "x".join(f"{size:g}" for size in sizes.tolist()))
+    if isinstance(mapping := getattr(operator, "mapping", ()), str | None):
+        words.append(mapping or "raw")
+    return "_".join(words)
 
 
 def _checked(labels: Any, stack: Stack, operator: Any, n_planes: int | None) -> Array:
@@ -321,9 +350,9 @@ def _checked(labels: Any, stack: Stack, operator: Any, n_planes: int | None) -> 
     labels, name, n_labels = np.asarray(labels), type(operator).__name__, int(operator.n_labels)
     if labels.dtype.kind not in "biu":
         raise TypeError(f"The operator {name} must return integer labels, not {labels.dtype}.")
-    planes = labels.shape[1:-2]
+    planes = labels.shape[1 : -stack.spatial_ndim]
     fits = len(planes) <= 1 and labels.size and n_planes in (None, math.prod(planes))
-    if not fits or (len(labels), *labels.shape[1:][-2:]) != stack.pixels.shape:
+    if not fits or (len(labels), *labels.shape[1:][-stack.spatial_ndim :]) != stack.pixels.shape:
         raise ValueError(
             f"The operator {name} must return the image's shape {stack.shape}, or always the same "
             f"number of planes of it; got {labels.shape[1:]}."

@@ -53,20 +53,32 @@ def map_codes(codes: Array, points: int, mapping: str | None, n_jobs: int | None
     """The labels of contiguous ``codes``, in the narrowest type."""
     if mapping is None:
         return codes
+    uniform = mapping in _kernels.MAPPINGS
+    if not uniform and points <= 16:
+        return look_up(codes, _table(points, mapping), n_jobs)
     labels = allocate(codes.shape, label_type(points, mapping), "The labels")
     source, target = codes.ravel(), labels.ravel()
-    uniform = mapping in _kernels.MAPPINGS
 
     def label(start: int, stop: int) -> None:
         span = slice(start, stop)
         if uniform:
             _kernels.active.uniform_labels(source[span], points, mapping, target[span])
-        elif points <= 16:
-            _kernels.active.look_up(source[span], _table(points, mapping), target[span])
         else:
             target[span] = _search(source[span], points, mapping)
 
-    in_chunks(label, (), source.size, 2**24 if uniform or points <= 16 else 2**17, n_jobs)
+    in_chunks(label, (), source.size, 2**24 if uniform else 2**17, n_jobs)
+    return labels
+
+
+def look_up(codes: Array, table: Array, n_jobs: int | None) -> Array:
+    """``table[codes]``, for contiguous codes that all have an entry."""
+    labels = allocate(codes.shape, table.dtype, "The labels")
+    source, target = codes.ravel(), labels.ravel()
+
+    def label(start: int, stop: int) -> None:
+        _kernels.active.look_up(source[start:stop], table, target[start:stop])
+
+    in_chunks(label, (), source.size, 2**24, n_jobs)
     return labels
 
 

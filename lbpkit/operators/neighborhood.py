@@ -31,13 +31,28 @@ Options = tuple[object, ...]
 
 @dataclass(frozen=True, eq=False)
 class Neighborhood:
-    """A ring of neighbors. Its methods take and give images, or stacks of them."""
+    """Neighbors in images or in volumes. Its methods take and give those, or stacks of them."""
 
     points: int
     reach: int
     reflect: bool
-    #: A row for each neighbor: top row, left column, four bilinear weights, `integer_weights`.
+    #: A row for each neighbor: the frame, row and column at which its square starts, the axis that
+    #: the square does not span, four bilinear weights, and `integer_weights`.
     taps: Array
+    #: Whether any lies in another frame. Only `signs` and `spread` can reach there.
+    in_volume: bool
+
+    @classmethod
+    def at(cls, offsets: Array, reflect: bool = True) -> "Neighborhood":
+        """Neighbors at ``(frame, row, column)`` offsets, of which each has one that is zero."""
+        offsets = np.where(np.abs(offsets - np.rint(offsets)) <= 1e-9, np.rint(offsets), offsets)
+        corners, normals = np.floor(offsets), (offsets == 0).argmax(axis=1)
+        down, right = (offsets - corners)[np.arange(3) != normals[:, np.newaxis]].reshape(-1, 2).T
+        weights = np.column_stack(
+            [(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right]
+        )
+        taps = np.column_stack([corners, normals, weights, [*map(integer_weights, weights)]])
+        return cls(len(taps), math.ceil(np.abs(offsets).max()), reflect, taps, bool(normals.any()))
 
     def signs(
         self,
@@ -49,10 +64,14 @@ class Neighborhood:
     ) -> Array:
         """The mapped code of a bit for each ``polarity * (neighbor - center) >= offset``."""
         if pixels.dtype.kind != "u":
-            scale = offset == 0 and pixels.dtype == np.float64 and self._tolerates_rescaling
+            scale = offset == 0 and pixels.dtype == np.float64 and self.tolerates_rescaling
             pixels = as_small_integers(pixels, shift=self.reflect and offset % 1 == 0, scale=scale)
         options = polarity, offset, False
         return self._mapped(_kernels.active.sign_codes, pixels, options, mapping, n_jobs)
+
+    def put_signs(self, pixels: Array, mapping: str | None, out: Array, n_jobs: int | None) -> None:
+        """Fill ``out`` with `signs`. The kernels must have the pixels' type and the mapping."""
+        self._fill(_kernels.active.sign_codes, pixels, (1, 0, False, mapping), out, n_jobs)
 
     def opposites(self, pixels: Array, threshold: float, n_jobs: int | None) -> Array:
         """A bit for each neighbor of the first half that exceeds its opposite by ``threshold``."""
@@ -81,13 +100,13 @@ class Neighborhood:
         return spread
 
     @derived
-    def _tolerates_rescaling(self) -> bool:
+    def tolerates_rescaling(self) -> bool:
         """Whether moving 8-bit pixels by 1e-13 of a level changes no bit.
 
         With a safe range of 255, sums that are no ties lie far from zero; and with no tiny weight,
         the slack of a tie outweighs the move.
         """
-        weights, safe_ranges = self.taps[:, 2:6], self.taps[:, 7]
+        weights, safe_ranges = self.taps[:, 4:8], self.taps[:, 9]
         return bool(weights[weights > 0].min() >= 1e-3 and safe_ranges.min() >= BYTE_RANGE)
 
     def _mapped(
@@ -102,11 +121,24 @@ class Neighborhood:
     def _scan(
         self, kernel: Kernel, pixels: Array, options: Options, dtype: DTypeLike, n_jobs: int | None
     ) -> Array:
-        out, width = allocate(pixels.shape, dtype, "The labels"), pixels.shape[-1]
-        arguments = kernel_pixels(pixels), self.taps, self.reflect, *options, out
-        rows = _SAMPLES_PER_CHUNK // (self.points * (width + 16)) + 4
-        in_chunks(kernel, arguments, pixels.size // width, rows, n_jobs)
+        out = allocate(pixels.shape, dtype, "The labels")
+        self._fill(kernel, kernel_pixels(pixels), options, out, n_jobs)
         return out
+
+    def _fill(
+        self, kernel: Kernel, pixels: Array, options: Options, out: Array, n_jobs: int | None
+    ) -> None:
+        arguments, width = (pixels, self.taps, self.reflect, *options, out), pixels.shape[-1]
+        rows = _SAMPLES_PER_CHUNK // (self.points * (width + 16)) + 4
+        if not self.in_volume:
+            return in_chunks(kernel, arguments, pixels.size // width, rows, n_jobs)
+        height = pixels.shape[-2]
+
+        def label_frames(start: int, stop: int) -> None:
+            kernel(*arguments, start * height, stop * height)
+
+        frames = max(rows // height, 16)
+        return in_chunks(label_frames, (), pixels.size // (height * width), frames, n_jobs)
 
 
 def neighborhood_of(points: Any, radius: Any, shape: Any, border: Any) -> Neighborhood:
@@ -149,8 +181,7 @@ def _neighborhood(
     points: int, vertical: float, horizontal: float, shape: str, border: str
 ) -> Neighborhood:
     if shape == "circle":
-        angles = 2 * np.pi * np.arange(points) / points
-        directions = np.column_stack([-np.sin(angles), np.cos(angles)])
+        directions = circle(points)
     elif points == 8 and vertical.is_integer() and horizontal.is_integer():
         directions = np.array(_SQUARE)
     else:
@@ -158,12 +189,11 @@ def _neighborhood(
             f"neighborhood='square' needs points=8 and a whole radius, got points={points} and "
             f"radius=({vertical:g}, {horizontal:g})."
         )
-    offsets = directions * (vertical, horizontal)
-    offsets = np.where(np.abs(offsets - np.rint(offsets)) <= 1e-9, np.rint(offsets), offsets)
-    corners = np.floor(offsets)
-    down, right = (offsets - corners).T
-    weights = np.column_stack(
-        [(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right]
-    )
-    taps = np.column_stack([corners, weights, [integer_weights(each) for each in weights]])
-    return Neighborhood(points, math.ceil(np.abs(offsets).max()), border == "reflect", taps)
+    offsets = np.insert(directions * (vertical, horizontal), 0, 0, axis=1)
+    return Neighborhood.at(offsets, border == "reflect")
+
+
+def circle(points: int) -> Array:
+    """Unit steps ``(down, right)``: east first, and then anticlockwise."""
+    angles = 2 * np.pi * np.arange(points) / points
+    return np.column_stack([-np.sin(angles), np.cos(angles)])

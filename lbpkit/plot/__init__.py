@@ -9,8 +9,18 @@ except ModuleNotFoundError as error:
         "Pictures need matplotlib. Install it with: pip install matplotlib", name=error.name
     ) from None
 
-from .classes import class_map, votes
+from .classes import votes
 from .images import keypoints, labels, matches, regions
+from .maps import class_map, heat_map
 from .patterns import histogram
 
-__all__ = ["class_map", "histogram", "keypoints", "labels", "matches", "regions", "votes"]
+__all__ = [
+    "class_map",
+    "heat_map",
+    "histogram",
+    "keypoints",
+    "labels",
+    "matches",
+    "regions",
+    "votes",
+]

@@ -1,4 +1,4 @@
-"""Pictures that give each class a color."""
+"""A color for each class, and the picture of windows' votes."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,8 +12,6 @@ from matplotlib.patches import Patch
 from .._core.docstrings import documented
 from .._core.types import Array
 from ..matching.window_vote import Votes
-from ..regions.base import as_regions
-from ..regions.fixed import Windows
 from .canvas import axes, outlines, photo, show
 
 # Okabe and Ito's colors, which the color-blind can tell apart.
@@ -53,81 +51,18 @@ def votes(
             f"Some votes lie outside the image of shape {levels.shape[:2]}. Pass the image as the "
             "classifier saw it, after any cropping and resizing."
         )
-    fills, legend = _paint(votes.labels, colors)
+    fills, legend = paint(votes.labels, colors)
     steps = np.concatenate([np.diff(np.unique(along)) for along in votes.positions.T])
     side = max(0.6 * np.median(steps) if len(steps) else 0, max(levels.shape[:2]) / 80)
     ax = axes(ax)
     show(ax, levels)
     marks = outlines(votes.positions - side / 2, side)
     ax.add_collection(PolyCollection(marks, facecolors=fills, linewidths=0), autolim=False)
-    _add_legend(ax, legend)
+    add_legend(ax, legend)
     return ax
 
 
-@documented
-def class_map(
-    classes: Any,
-    image: Any = None,
-    windows: Windows | None = None,
-    *,
-    colors: Mapping[Any, Any] | None = None,
-    ax: Axes | None = None,
-) -> Axes:
-    """Draw the result of :func:`~lbpkit.predict_map`, alone or over its image.
-
-    Parameters
-    ----------
-    classes : array of shape (window rows, window columns)
-        Masked windows are left clear.
-    image : array, path or PIL image, optional
-        Gray or RGB.
-    windows : Windows, optional
-        Those of the descriptor. Needed with ``image``, to put each class at its window's center.
-    colors : dict, optional
-        A matplotlib color for each class to be told apart; the rest are gray, and ``"none"`` leaves
-        a class clear. By default the seven most frequent classes have one.
-    $ax
-
-    Returns
-    -------
-    $axes
-    """
-    classes = np.ma.asarray(classes)
-    if classes.ndim != 2 or not classes.size:
-        raise ValueError(f"classes must be a 2-D map, as predict_map gives; got {classes.shape}.")
-    fills = np.zeros((*classes.shape, 4), np.float32)
-    fills[~np.ma.getmaskarray(classes)], legend = _paint(classes.compressed(), colors)
-    if image is None:
-        ax = axes(ax)
-        ax.imshow(fills, origin="upper", interpolation="nearest")
-        ax.set_axis_off()
-    else:
-        levels = photo(image)
-        height, width = levels.shape[:2]
-        layout = None if windows is None else as_regions(windows).fixed_layout((height, width))
-        if layout is None or layout.window is None:
-            raise TypeError(
-                f"With an image, windows must be the Windows that made the map; got {windows!r}."
-            )
-        if layout.arrangement != classes.shape:
-            raise ValueError(
-                f"{windows!r} makes a map of shape {layout.arrangement} from this image, but "
-                f"classes has shape {classes.shape}. Pass the image and windows that made the map."
-            )
-        size, stride = layout.window
-        start = (size - stride - 1) / 2
-        bottom, right = (start + count * stride for count in classes.shape)
-        fills[..., 3] *= 0.55
-        ax = axes(ax)
-        show(ax, levels)
-        extent = start, right, bottom, start
-        ax.imshow(fills, origin="upper", interpolation="nearest", extent=extent)
-        ax.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
-    _add_legend(ax, legend)
-    return ax
-
-
-def _paint(labels: Array, colors: Mapping[Any, Any] | None) -> tuple[Array, list[tuple[str, Any]]]:
+def paint(labels: Array, colors: Mapping[Any, Any] | None) -> tuple[Array, list[tuple[str, Any]]]:
     """The RGBA color of each label, and the legend's entries, the most frequent class first."""
     classes, class_indices, counts = np.unique(labels, return_inverse=True, return_counts=True)
     names, ranking = classes.tolist(), np.argsort(-counts, kind="stable")
@@ -145,7 +80,7 @@ def _paint(labels: Array, colors: Mapping[Any, Any] | None) -> tuple[Array, list
     ]
 
 
-def _add_legend(ax: Axes, entries: list[tuple[str, Any]]) -> None:
+def add_legend(ax: Axes, entries: list[tuple[str, Any]]) -> None:
     # Names go in afterwards: matplotlib drops those that begin with an underscore.
     handles = [Patch(facecolor=color, edgecolor="0.3", label="class") for _, color in entries]
     legend = ax.legend(

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,14 +19,27 @@ _WORK_PER_CHUNK = 2**25
 
 
 @dataclass(eq=False)
-class _Counts(Sink):
+class Counts(Sink):
+    """The base of the sinks that count."""
+
     n_labels: int
     norm: str | None
     #: (images, regions, planes * n_labels)
     out: Array
     shape: tuple[int, ...]
+    #: Where bands add to the same counts: the output's memory, as integers until `result`.
+    _totals: Array | None = field(default=None, init=False)
+
+    def _start_totals(self) -> None:
+        self._totals = self.out.view(f"u{self.out.itemsize}")
+        self._totals[...] = 0
+        self._adding = threading.Lock()
 
     def result(self) -> Array:
+        if self._totals is not None and self.out.dtype.kind == "f":
+            for start in range(0, self.out.shape[2], self.n_labels):
+                bins = np.s_[:, :, start : start + self.n_labels]
+                _kernels.active.normalize_counts(self._totals[bins], self.norm, self.out[bins])
         return self.out
 
     def _band_rows(self, row_size: int) -> int:
@@ -40,7 +53,7 @@ class _Counts(Sink):
         for index, plane in enumerate(labels.swapaxes(0, 1) if planar else [labels]):
             if mask is not None:
                 plane = plane.astype(narrowest(self.n_labels + 1))
-                np.putmask(plane, mask, self.n_labels)
+                np.putmask(plane, mask[:, index] if mask.ndim > plane.ndim else mask, self.n_labels)
             yield plane, out[:, :, index * self.n_labels : (index + 1) * self.n_labels]
 
     def _count(
@@ -52,10 +65,6 @@ class _Counts(Sink):
         out: Array,
         n_jobs: int | None,
     ) -> None:
-        if plane.ndim == 4 and plane.strides[3] != plane.itemsize:  # read a volume as it lies
-            order = np.argsort(plane.strides[1:])[::-1]
-            plane = plane.transpose(0, *order + 1)
-            boxes = boxes.take([*order, *order + 3], axis=1)  # the corners, then the sizes
         if plane.strides[-1] != plane.itemsize:
             plane = np.ascontiguousarray(plane)
         size = _WORK_PER_CHUNK // (len(plane) * (area + self.n_labels))
@@ -63,19 +72,16 @@ class _Counts(Sink):
 
 
 @dataclass(eq=False)
-class BoxCounts(_Counts):
+class BoxCounts(Counts):
     """A box can span bands, so each band adds its share to counts that wait in the output."""
 
     boxes: Array
     area: int
-    _totals: Array | None = None
 
     def bands(self, least_rows: int, n_jobs: int | None) -> list[slice]:
         rows = max(self._band_rows(math.prod(self.shape[1:])), least_rows)
         if rows < self.shape[0]:
-            self._totals = self.out.view(f"u{self.out.itemsize}")
-            self._totals[...] = 0
-            self._adding = threading.Lock()
+            self._start_totals()
         return even_spans(self.shape[0], rows, n_jobs)
 
     def put(self, rows: slice, labels: Array, mask: Array | None, n_jobs: int | None) -> None:
@@ -93,45 +99,39 @@ class BoxCounts(_Counts):
             with self._adding:
                 self._totals[:, met] += out
 
-    def result(self) -> Array:
-        if self._totals is not None and self.out.dtype.kind == "f":
-            for start in range(0, self.out.shape[2], self.n_labels):
-                bins = np.s_[:, :, start : start + self.n_labels]
-                _kernels.active.normalize_counts(self._totals[bins], self.norm, self.out[bins])
-        return self.out
-
 
 @dataclass(eq=False)
-class WindowCounts(_Counts):
+class WindowCounts(Counts):
     """Each band holds whole windows, so bands overlap where windows do."""
 
     #: The windows' tops and their lefts.
     starts: list[range]
-    size: int
+    sizes: tuple[int, ...]
     boxes: Callable[[], Array]
 
     def bands(self, least_rows: int, n_jobs: int | None) -> list[slice]:
-        tops, lefts = self.starts
-        rows = max(self._band_rows(lefts[-1] + self.size), least_rows, 16 * self.size)
+        (tops, lefts), (height, width) = self.starts, self.sizes
+        rows = max(self._band_rows(lefts[-1] + width), least_rows, 16 * height)
         runs = even_spans(len(tops), rows // tops.step, n_jobs)
-        return [slice(tops[run.start], tops[run.stop - 1] + self.size) for run in runs]
+        return [slice(tops[run.start], tops[run.stop - 1] + height) for run in runs]
 
     def put(self, rows: slice, labels: Array, mask: Array | None, n_jobs: int | None) -> None:
-        (tops, lefts), size, stride = self.starts, self.size, self.starts[0].step
-        first, last = tops.index(rows.start), tops.index(rows.stop - size)
+        (tops, lefts), (height, width) = self.starts, self.sizes
+        first, last = tops.index(rows.start), tops.index(rows.stop - height)
         windows = slice(first * len(lefts), (last + 1) * len(lefts))
-        strip = math.gcd(size, stride)
-        # A step updates a stride's square of pixels, and then whole histograms, eight bins at once.
-        sliding_cost = 3 * stride**2 + stride // strip * (self.n_labels // 8 + 8)
+        down, across = strides = tops.step, lefts.step
+        strip = math.gcd(width, across)
+        # A step updates a stride's block of pixels, and then whole histograms, eight bins at once.
+        sliding_cost = 3 * down * across + across // strip * (self.n_labels // 8 + 8)
         # A run begins by counting one window's height afresh, so it is no lower than that.
-        height = max(_WORK_PER_CHUNK // (8 * len(lefts) * sliding_cost), size // stride)
+        run_rows = max(_WORK_PER_CHUNK // (8 * len(lefts) * sliding_cost), height // down)
         for plane, out in self._planes(labels, mask, self.out[:, windows]):
-            if size**2 <= sliding_cost:
+            if height * width <= sliding_cost:
                 boxes = self.boxes()[windows] - (rows.start, 0, 0, 0)
-                self._count(plane, boxes, size**2, self.norm, out, n_jobs)
+                self._count(plane, boxes, height * width, self.norm, out, n_jobs)
                 continue
-            for run in chunks(last + 1 - first, height):
-                down = slice(run.start * stride, (run.stop - 1) * stride + size)
-                part = np.ascontiguousarray(plane[:, down, lefts[0] : lefts[-1] + size])
+            for run in chunks(last + 1 - first, run_rows):
+                covered = slice(run.start * down, (run.stop - 1) * down + height)
+                part = np.ascontiguousarray(plane[:, covered, lefts[0] : lefts[-1] + width])
                 target = out[:, run.start * len(lefts) : run.stop * len(lefts)]
-                _kernels.active.count_windows(part, size, stride, strip, self.norm, target)
+                _kernels.active.count_windows(part, self.sizes, strides, strip, self.norm, target)

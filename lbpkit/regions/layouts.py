@@ -1,8 +1,9 @@
 """The boxes of images of one shape."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from .._core.immutable import derived
 from .._core.memory import allocate
 from .._core.pixels import check_area
 from .._core.sinks import Sink
-from .._core.types import Array, Shape
+from .._core.types import Array
 from .counting import BoxCounts, WindowCounts
 
 
@@ -21,6 +22,17 @@ def lattice(starts: Sequence[Any], sizes: Sequence[Any]) -> Array:
         moved = boxes.swapaxes(axis, -2)
         moved[..., axis], moved[..., len(starts) + axis] = along
     return boxes.reshape(-1, 2 * len(starts))
+
+
+class Window(NamedTuple):
+    """A number for each spatial axis."""
+
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+def as_text(shape: Sequence[int]) -> str:
+    return "×".join(map(str, shape))
 
 
 class Layout(ABC):
@@ -34,8 +46,8 @@ class Layout(ABC):
     area: int
     #: Each one's corner and then its sizes, with a number for each spatial axis.
     boxes: Any
-    #: The size and the stride, if they are sliding windows.
-    window: Shape | None = None
+    #: Their sizes and strides, if they are sliding windows.
+    window: Window | None = None
 
     @derived
     def positions(self) -> Array:
@@ -82,28 +94,33 @@ class BoxLayout(Layout):
 
 
 class WindowLayout(Layout):
-    """Square windows, which can be too many to list before the output is known to fit."""
+    """Sliding windows, which can be too many to list before the output is known to fit."""
 
     def __init__(
-        self, shape: tuple[int, ...], window: Shape, covered: Sequence[slice] = ()
+        self, shape: tuple[int, ...], window: Window, covered: Sequence[slice] = ()
     ) -> None:
         """In a tile, the windows cover only a part; the rest is what the operators reach."""
-        size, stride = self.window = window
-        if size > min(shape):
+        self.window, self._sizes = window, window.sizes
+        if any(size > side for size, side in zip(window.sizes, shape, strict=True)):
             raise ValueError(
-                f"An image of {shape[0]}×{shape[1]} pixels is too small for a window of "
-                f"{size}×{size}. Resize it or use a smaller size."
+                f"An image of {as_text(shape)} pixels is too small for a window of "
+                f"{as_text(window.sizes)}. Resize it or use a smaller size."
             )
         covered = covered or [slice(0, side) for side in shape]
-        self._starts = [range(part.start, part.stop - size + 1, stride) for part in covered]
-        self.shape, self._size, self.area = shape, size, check_area(size**2)
+        self._starts = [
+            range(part.start, part.stop - size + 1, stride)
+            for part, size, stride in zip(covered, *window, strict=True)
+        ]
+        self.shape, self.area = shape, check_area(math.prod(window.sizes))
         self.arrangement = tuple(map(len, self._starts))
 
     @derived
     def boxes(self) -> Array:
-        return lattice(self._starts, [self._size] * 2)
+        return lattice(self._starts, self._sizes)
 
     def counter(self, n_labels: int, norm: str | None, out: Array) -> Sink:
+        if len(self.shape) == 3:
+            return BoxCounts(n_labels, norm, out, self.shape, self.boxes, self.area)
         return WindowCounts(
-            n_labels, norm, out, self.shape, self._starts, self._size, lambda: self.boxes
+            n_labels, norm, out, self.shape, self._starts, self._sizes, lambda: self.boxes
         )

@@ -108,7 +108,7 @@ def test_output_that_cannot_fit_is_refused_with_its_size():
 
 def test_a_bad_parameter_blames_no_image():
     with pytest.raises(ValueError, match=r"^norm must be"):
-        lk.Histograms(norm="l2").transform(BATCH)
+        lk.Histograms(norm="l3").transform(BATCH)
 
 
 def test_a_table_is_told_to_pick_a_column(paths):

@@ -36,6 +36,7 @@ SETTINGS = {
     "KeypointClassifier": {"descriptor": lk.Histograms(lk.LBP(4), lk.Windows(1))},
     "LBPTOP": {"image_shape": (1, 1, -1)},
     "RankingLabels": {"size": 1},
+    "SphericalLBP": {"image_shape": (1, 1, -1)},
     "WindowVoteClassifier": {"descriptor": lk.RankingLabels(1)},
 }
 
@@ -102,7 +103,7 @@ def test_only_what_learns_requires_fit():
 def test_a_pipeline_can_give_data_frames():
     steps = make_pipeline(lk.Crop(), lk.Histograms()).set_output(transform="pandas")
     frame = steps.fit_transform([np.eye(9)])
-    assert frame.columns[-1] == steps.get_feature_names_out()[-1] == "region0_lbp0_label58"
+    assert frame.columns[-1] == steps.get_feature_names_out()[-1] == "region0_lbp0_p8_r1_u2_label58"
 
 
 def test_grid_search_on_paths(tmp_path):
@@ -171,4 +172,6 @@ def test_a_clone_gives_the_chosen_container(container):
     images = noise(59, 9, 9)  # as many rows as columns
     frame = clone(lk.Histograms().set_output(transform=container)).fit_transform(images)
     assert type(frame).__module__.startswith(container)
-    assert_array_equal(frame["region0_lbp0_label7"], lk.Histograms().transform(images)[:, 7])
+    assert_array_equal(
+        frame["region0_lbp0_p8_r1_u2_label7"], lk.Histograms().transform(images)[:, 7]
+    )

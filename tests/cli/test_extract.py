@@ -52,7 +52,7 @@ def test_csv_holds_the_same_numbers_and_no_formula(cli):
     Path("faces/ann").rename("faces/=1+1")
     assert cli("extract faces -o f.csv").status == cli("extract faces -o f.npz").status == 0
     header, *rows = csv.reader(Path("f.csv").read_text("utf-8").splitlines())
-    assert header[:3] == ["file", "label", "region0_lbp0_label0"]
+    assert header[:3] == ["file", "label", "region0_lbp0_p8_r1_u2_label0"]
     assert (rows[0][1], saved()["labels"][0]) == ("'=1+1", "=1+1")
     assert_array_equal(np.array([row[2:] for row in rows], np.float32), saved()["features"])
 

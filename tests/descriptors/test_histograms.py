@@ -12,8 +12,9 @@ from strategies import images, noise
 import lbpkit as lk
 from lbpkit import LBP, Grid, Histograms, Windows
 
+sides, steps = st.integers(1, 18), st.sampled_from([1, 1, 2, 3, 4, 20])
 regions = st.builds(Grid, st.integers(1, 5), st.integers(1, 9)) | st.builds(
-    Windows, st.integers(1, 18), st.sampled_from([1, 1, 2, 3, 4, 20])
+    Windows, sides | st.tuples(sides, sides), steps | st.tuples(steps, steps)
 )
 operators = st.sampled_from([LBP(mapping="riu2"), LBP(8, 2, mapping="u2"), LBP(), LBP(10)])
 
@@ -37,7 +38,9 @@ def test_counts_equal_twin(level, image, operator, where, masked):
     assert features.vectors.dtype == np.min_scalar_type((boxes[:, 2] * boxes[:, 3]).max())
     assert_array_equal(features.positions, boxes[:, :2] + (boxes[:, 2:] - 1) / 2)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    for norm, expected in {None: counts, "l1": shares, "hellinger": np.sqrt(shares)}.items():
+    units = counts / np.maximum(np.linalg.norm(counts, axis=1, keepdims=True), 1)
+    norms = {None: counts, "l1": shares, "l2": units, "hellinger": np.sqrt(shares)}
+    for norm, expected in norms.items():
         assert_allclose(
             Histograms(operator, where, norm=norm).transform([image])[0], expected.ravel(), 2e-7
         )
@@ -61,7 +64,7 @@ def test_a_row_is_regions_then_channels_then_operators():
     assert_array_equal(descriptor.transform([image])[0], np.hstack(parts).ravel())
     names = descriptor.get_feature_names_out()
     assert len(set(names)) == 2 * 3 * (10 + 2 * 16)
-    assert names[42 + 10 + 16] == "region0_channel1_ltp1_plane1_label0"
+    assert names[42 + 10 + 16] == "region0_channel1_ltp1_p4_r1_raw_plane1_label0"
 
 
 def test_weights_give_the_weighted_chi2():
@@ -129,7 +132,7 @@ def test_a_users_regions_are_checked():
         (Histograms(regions=lk.GaborKeypoints()), "no order"),
         (Histograms(regions=Windows()), "Image 1: It gives a row of"),
         (Histograms(regions=Grid(16, 16)), "Image 1: .* too small"),
-        (Histograms(norm="l2"), "norm must be one of"),
+        (Histograms(norm="l3"), "norm must be one of"),
         (Histograms(weights=[1, 2]), "2 values, but there are 1 regions"),
         (Histograms(weights=[-1]), "negative"),
         (Histograms([]), "empty list"),
@@ -239,3 +242,28 @@ def test_a_single_plane_may_have_an_axis_of_its_own(where):
     image, operator = noise(20, 24), lk.GaborLBP(bank=lk.GaborBank([4], 1))
     counts = twins.histograms(operator(image)[0], where.boxes(image), 256)
     assert_array_equal(Histograms(operator, where, norm=None).transform([image])[0], counts.ravel())
+
+
+@pytest.mark.parametrize(("size", "stride"), [((30, 4), (1, 9)), ((3, 40), (5, 2)), ((20, 9), 3)])
+def test_rectangular_windows_slide(size, stride):
+    image, windows = noise(50, 60), Windows(size, stride)
+    boxes = windows.boxes(image)
+    assert boxes[-1].tolist() == [*np.subtract((50, 60), size) // stride * stride, *size]
+    counts = Histograms(LBP(mapping="riu2"), windows, norm=None).describe([image])[0].vectors
+    assert_array_equal(counts, twins.histograms(LBP(mapping="riu2")(image), boxes, 10))
+
+
+def test_a_name_says_its_operators_settings():
+    operators = [
+        LBP(4, (1, 2.5)),
+        lk.MultiBlockLBP(mapping="u2"),
+        lk.LDP(3, mapping="ri"),
+        Brighter(),
+    ]
+    names = Histograms(operators).get_feature_names_out()
+    assert {name.removeprefix("region0_") for name in names if name.endswith("label0")} == {
+        "lbp0_p4_r1x2.5_raw_label0",
+        "multiblocklbp1_b3_u2_label0",
+        *(f"ldp2_o3_ri_plane{plane}_label0" for plane in range(4)),
+        "brighter3_label0",
+    }

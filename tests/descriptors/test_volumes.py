@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+import tifffile
 import twins
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from strategies import noise
+from strategies import noise, spacings, volumes
 
+import lbpkit as lk
 from lbpkit import LBPTOP, WindowVoteClassifier, windowed_chi2
 
 
@@ -59,8 +62,84 @@ def test_positions_have_a_frame_and_a_search_radius_counts_it():
 
 
 def test_bands_of_frames_change_nothing(monkeypatch):
-    volumes = np.ma.masked_greater(noise(2, 70, 9, 11), 250)
+    batch = np.ma.masked_greater(noise(2, 70, 9, 11), 250)
     descriptor = LBPTOP(radius=(1, 2, 1), blocks=(3, 2, 2))
-    expected = descriptor.transform(volumes)
+    expected = descriptor.transform(batch)
     monkeypatch.setattr("lbpkit.regions.counting.BAND_SIZE", 100)
-    assert_array_equal(descriptor.transform(volumes), expected)
+    assert_array_equal(descriptor.transform(batch), expected)
+
+
+@given(
+    volumes(),
+    st.sampled_from([8, 8, 1, 2, 4, 6, 16, 20]),
+    st.sampled_from([1, 2, 1.5, (1, 2, 3), (0.5, 1, 1)]),
+    spacings,
+    st.sampled_from([None, "u2", "riu2", "ri"]),
+)
+def test_labels_equal_twin(level, volume, points, radius, spacing, mapping):
+    mapping = None if points > 16 and mapping == "ri" else mapping
+    rings = twins.orthogonal_rings(points) * radius / (spacing or 1)
+    expected = [twins.mapped(twins.volume_codes(volume, at), points, mapping) for at in rings]
+    assert_array_equal(LBPTOP(points, radius, spacing=spacing, mapping=mapping)(volume), expected)
+
+
+def test_each_plane_has_its_own_mask():
+    volume = np.ma.masked_greater(noise(6, 7, 8), 250)
+    expected = [twins.volume_reads_masked(volume.mask, 2 * at) for at in twins.orthogonal_rings(8)]
+    assert_array_equal(LBPTOP(8, 2)(volume).mask, expected)
+
+
+def test_the_manuals_account_of_zhaos_numbering():
+    volume, turns = noise(5, 6, 7), 2 * np.pi * np.arange(8) / 8
+    xt = np.column_stack([np.sin(turns), 0 * turns, np.cos(turns)])
+    yt = np.column_stack([np.cos(turns), -np.sin(turns), 0 * turns])
+    ours = LBPTOP(mapping=None)(volume)
+    for codes, offsets, first in (ours[1], xt, 0), (ours[2], yt, -2):
+        renumbered = twins.pack([codes >> (first - p) % 8 & 1 for p in range(8)])
+        assert_array_equal(renumbered, twins.volume_codes(volume, offsets))
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_histograms_take_volumes_with_channels_and_mixed_operators(masked):
+    volume = np.ma.masked_greater(noise(2, 6, 9, 8), 252) if masked else noise(2, 6, 9, 8)
+    operators = [lk.SphericalLBP(), LBPTOP(), lk.CompletedLBP(), lk.LTP(mapping="riu2")]
+    descriptor = lk.Histograms(operators, lk.Grid(1, 1, frames=2), norm=None, channel_axis=0)
+    halves = np.indices(volume.shape[1:])[0] // 3 + 1
+    expected = [
+        twins.object_histograms(labels, halves, operator.n_labels)
+        for channel in volume
+        for operator in operators
+        for labels in [
+            operator(channel)
+            if operator.spatial_ndim == 3
+            else np.ma.stack([*map(operator, channel)], axis=-3)
+        ]
+    ]
+    assert_array_equal(descriptor.fit_transform([volume])[0], np.hstack(expected).ravel())
+    assert len(set(descriptor.get_feature_names_out())) == np.hstack(expected).size
+
+
+def test_windows_in_a_volume():
+    volume, windows = noise(5, 8, 9), lk.Windows((2, 4, 4), (3, 4, 5))
+    (features,) = lk.Histograms(lk.SphericalLBP(), windows, norm=None).describe([volume])
+    assert features.positions[-1].tolist() == [3.5, 5.5, 6.5]
+    last = lk.SphericalLBP()(volume)[3:, 4:, 5:]
+    assert_array_equal(features.vectors[-1], np.bincount(last.ravel(), minlength=96))
+
+
+def test_bins_are_learned_from_a_volumes_slices():
+    volume = noise(4, 9, 9)
+    rows = lk.Histograms([lk.LocalContrast(), lk.SphericalLBP()]).fit_transform([volume])
+    labels = lk.LocalContrast().fit(volume).transform(volume)
+    assert_allclose(rows[0, :10], np.bincount(labels.ravel()) / volume.size, 1e-6)
+
+
+def test_a_volume_may_be_a_file(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", volume := noise(5, 8, 9))
+    assert_array_equal(LBPTOP()(tmp_path / "a.tif"), LBPTOP()(volume))
+    assert_array_equal(LBPTOP().transform([tmp_path / "a.tif"]), LBPTOP().transform([volume]))
+
+
+def test_one_unmasked_slice_still_fills_all_three_histograms():
+    volume = np.ma.MaskedArray(noise(5, 9, 9), np.indices((5, 9, 9))[0] != 2)
+    assert_allclose(LBPTOP().transform([volume]).reshape(3, 59).sum(axis=1), 1, 1e-6)

@@ -49,7 +49,32 @@ def test_junk_is_passed_over(tmp_path):
     for folder in tmp_path, tmp_path / "a":
         for name in ".DS_Store", "Thumbs.db", "README", "README.md", "desktop.ini", "paper.pdf":
             (folder / name).write_text("BMW photos")
-    assert listed(tmp_path) == ["a/1.png"]
+    with pytest.warns(UserWarning, match="empty' holds no images"):
+        assert listed(tmp_path) == ["a/1.png"]
+
+
+def test_what_was_set_aside_or_made_from_a_picture_is_passed_over(tmp_path):
+    make(tmp_path, "a/1.png", "a/2.png.bad", "a/1.tif.ovr", "a/3.JPG.part")
+    for name in "a/1.npy", "a/1.png.npy", "features.npy":
+        np.save(tmp_path / name, np.eye(3))
+    np.save(tmp_path / "a/vector.npy", np.ones(3))
+    np.save(tmp_path / "a/1_seg.npy", {"masks": None})
+    assert list(scan_folder(tmp_path)[0]) == [str(tmp_path / "a/1.png")]
+
+
+def test_arrays_and_scans_make_classes(tmp_path):
+    make(tmp_path, "a/1.png", "c/1.nii.gz", "d/IM0001")
+    (tmp_path / "b").mkdir()
+    np.save(tmp_path / "b/1.npy", np.eye(3))
+    (tmp_path / "d/IM0001").write_bytes(bytes(128) + b"DICM")
+    assert list(scan_folder(tmp_path)[1]) == [*"abcd"]
+
+
+def test_a_class_of_unknown_files_is_an_error(tmp_path):
+    make(tmp_path, "a/1.png", "b/deep/1.czi")
+    (tmp_path / "b/deep/1.czi").write_bytes(b"ZISRAWFILE")
+    with pytest.raises(ValueError, match=r"b' holds no images.*1\.czi"):
+        scan_folder(tmp_path)
 
 
 def test_composed_and_decomposed_names_are_one_class(tmp_path):

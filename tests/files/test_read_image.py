@@ -1,21 +1,28 @@
+import gzip
 import io
+import os
 import re
 import struct
+import subprocess
+import sys
 import warnings
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
+import imagecodecs
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageFile, ImageOps, features
 
+from lbpkit import ConvertColor, Histograms
 from lbpkit.files import pixels_of, read_image
 
 RNG = np.random.default_rng(0)
 GRAY = RNG.integers(0, 256, (24, 40), dtype=np.uint8)
 RGB = RNG.integers(0, 256, (24, 40, 3), dtype=np.uint8)
 DEEP = RNG.integers(0, 2**16, (24, 40, 4), dtype=np.uint16)
+NIFTI = struct.pack("<i340x4s", 348, b"n+1")
 LUMA = [0.299, 0.587, 0.114]
 
 
@@ -148,12 +155,12 @@ def test_netpbm_beyond_its_maximum(tmp_path):
     assert_refused(tmp_path / "a.pgm", "0 to 100")
 
 
-def test_jpeg2000_of_another_depth(tmp_path):
-    path = save(tmp_path / "a.j2k", RGB)
-    data = bytearray(path.read_bytes())
-    data[42:51:3] = [11] * 3
-    path.write_bytes(data)
-    assert_refused(path, "12-bit")
+@pytest.mark.parametrize("pixels", [DEEP[..., 0] >> 4, DEEP[..., :3], GRAY.view(np.int8)])
+def test_jpeg2000_of_another_depth(tmp_path, pixels):
+    bits = int(pixels.max()).bit_length() + (pixels.dtype.kind == "i")
+    data = imagecodecs.jpeg2k_encode(pixels.copy(), reversible=True, bitspersample=bits)
+    (tmp_path / "a.jp2").write_bytes(data)
+    assert_reads(tmp_path / "a.jp2", pixels, color=pixels.ndim == 3)
 
 
 @pytest.mark.parametrize(
@@ -222,7 +229,13 @@ def test_truncated(tmp_path, suffix, share):
         ("a.jpg", b"<html>Not found</html>", "no image"),
         ("a.heic", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "pillow-heif"),
         ("a.eps", b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not supported"),
+        ("a", bytes(128) + b"DICM" + bytes(64), r"DICOM.*pydicom\.dcmread"),
+        ("old.dcm", b"\x08\0\0\0UL\x04\0" + bytes(64), "DICOM"),
+        ("a.nii", NIFTI, r"NIfTI.*nibabel\.load"),
+        ("a.nii.gz", gzip.compress(NIFTI + DEEP.tobytes(), mtime=0), "NIfTI"),
+        ("2.nii", b"\x1c\x02\0\0n+2\0\r\n\x1a\n" + bytes(528), "NIfTI"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_undecodable(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
@@ -277,3 +290,82 @@ def test_threads(tmp_path, suffix):
     with ThreadPoolExecutor(4) as pool, Image.open(path) as picture:
         results = [*pool.map(read_image, [path] * 50), *pool.map(pixels_of, [picture] * 50)]
     assert_array_equal(results, [GRAY] * 100)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_bands_change_nothing(tmp_path, monkeypatch, suffix, orientation):
+    alpha = np.where(np.arange(24)[:, None] < 10, 0, GRAY)  # the first bands are wholly clear
+    path = save(tmp_path / f"a.{suffix}", np.dstack([RGB, alpha]), exif=oriented(orientation))
+    expected = read_image(path), read_image(path, color=True)
+    monkeypatch.setattr("lbpkit.files.colors._PIXELS_PER_BAND", 200)
+    assert_reads(path, expected[0])
+    assert_reads(path, expected[1], color=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer keeps freed memory")
+def test_transparency_needs_little_beyond_the_pixels(tmp_path):
+    Image.new("RGBA", (5000, 5000), (9, 99, 199, 128)).save(tmp_path / "a.png", compress_level=1)
+    code = """if True:
+        import re, sys
+        from lbpkit import read_image
+        peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+        before = peak()
+        read_image(sys.argv[1])
+        print(1024 * (peak() - before))
+    """
+    grown = int(subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.png"]))
+    assert grown < 1.8 * 4 * 5000**2
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "pgm"])
+def test_binary_files_are_images(tmp_path, suffix):
+    path = save(tmp_path / f"a.{suffix}", GRAY)
+    written = io.BytesIO()
+    written.write(path.read_bytes())
+    expected = Histograms().transform([GRAY] * 9)
+    assert_array_equal(Histograms(n_jobs=2).fit_transform([written] * 9), expected)
+    assert written.tell() == path.stat().st_size
+
+    def files():
+        for _ in range(9):
+            with path.open("rb") as file:
+                yield file
+
+    assert_array_equal(Histograms().fit_transform(files()), expected)
+    assert ConvertColor("ycbcr").transform(files()).shape == (9, 24, 40, 3)
+    with pytest.raises(ValueError, match="in a list"):
+        Histograms().transform(written)
+    with path.open() as text, pytest.raises(TypeError, match="'rb'"):
+        read_image(text)
+
+
+def test_a_stream_that_cannot_seek(tmp_path):
+    reading, writing = os.pipe()
+    os.write(writing, save(tmp_path / "a.png", GRAY).read_bytes())
+    os.close(writing)
+    with os.fdopen(reading, "rb") as stream:
+        assert_array_equal(read_image(stream), GRAY)
+        with pytest.raises(OSError, match="used up"):
+            read_image(stream)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
+def test_a_named_pipe_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "a.png")
+    assert_refused(tmp_path / "a.png", "pipe")
+
+
+@pytest.mark.parametrize("pixels", [GRAY / 7, np.asfortranarray(DEEP[..., 0]).astype(">u2"), RGB])
+def test_a_picture_in_a_npy_file(tmp_path, pixels):
+    np.save(tmp_path / "a.npy", pixels)
+    read = read_image(tmp_path / "a.npy", color=pixels.ndim == 3)
+    assert_array_equal(read, pixels)
+    assert (type(read), read.flags.carray, read.dtype.isnative) == (np.ndarray, True, True)
+
+
+@pytest.mark.parametrize("values", [np.zeros((5, 6, 7)), np.zeros(5), DEEP, np.eye(3) * 1j])
+def test_a_npy_file_that_is_no_picture(tmp_path, values):
+    np.save(tmp_path / "a.npy", values)
+    assert_refused(tmp_path / "a.npy", "read_array")

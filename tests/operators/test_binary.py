@@ -57,8 +57,8 @@ def test_floats_pass_for_bytes_only_if_all_of_them_are(level, spoiler, place):
 def test_the_nearest_ties_of_integer_pixels(level, points, radius, top_level):
     """Random pixels rarely come within 1e-4 of a tie, so these are searched for."""
     random = np.random.default_rng(0)
-    for p, (top, left, *weights) in enumerate(
-        neighborhood_of(points, radius, "circle", "zero").taps[:, :6]
+    for p, (top, left, _, *weights) in enumerate(
+        neighborhood_of(points, radius, "circle", "zero").taps[:, 1:8]
     ):
         corners = random.integers(0, top_level + 1, (200_000, 4))
         values = corners @ weights

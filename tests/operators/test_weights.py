@@ -9,7 +9,7 @@ RINGS = [(8, 1), (8, 2), (8, 3), (8, 4), (8, 8), (12, 1.5), (24, 3), (8, (1, 2))
 
 
 def taps(*ring):
-    return neighborhood_of(*ring, "circle", "zero").taps
+    return neighborhood_of(*ring, "circle", "zero").taps[:, 2:]
 
 
 @pytest.mark.parametrize("ring", RINGS, ids=str)

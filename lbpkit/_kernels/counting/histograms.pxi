@@ -9,9 +9,10 @@ ctypedef fused bin_t:
 cdef enum:
     COUNTS
     L1
+    L2
     HELLINGER
 
-NORMS = {None: COUNTS, "l1": L1, "hellinger": HELLINGER}
+NORMS = {None: COUNTS, "l1": L1, "l2": L2, "hellinger": HELLINGER}
 
 
 cdef inline void write_histogram(
@@ -19,10 +20,15 @@ cdef inline void write_histogram(
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef float total = <float>max(counted, 1) if norm != COUNTS else <float>1
+    cdef uint64_t squares = 0  # the counts sum to less than 2³², so this is exact
     if bin_t is not float:
         for i in range(n_labels):
             target[i] = <bin_t>counts[i]
     else:
+        if norm == L2 and counted:
+            for i in range(n_labels):
+                squares += <uint64_t>counts[i] * counts[i]
+            total = <float>sqrt(<double>squares)
         # Only signed integers convert in one instruction.
         if counted < 0x80000000U:
             for i in range(n_labels):
@@ -146,19 +152,20 @@ cdef inline void add_to_strips(
 
 
 def count_windows(
-    const label_t[:, :, :] labels, Py_ssize_t size, Py_ssize_t stride, Py_ssize_t strip,
-    norm_name, bin_t[:, :, :] out,
+    const label_t[:, :, :] labels, (Py_ssize_t, Py_ssize_t) sizes, (Py_ssize_t, Py_ssize_t) strides,
+    Py_ssize_t strip, norm_name, bin_t[:, :, :] out,
 ):
     """Overlapping windows, at a cost that does not depend on their size.
 
-    Each column strip, whose width divides `size` and `stride`, keeps a histogram that slides down.
-    A window's histogram slides right by gaining and losing whole strips.
+    Each column strip, whose width divides the windows' and their step across, keeps a histogram
+    that slides down. A window's histogram slides right by gaining and losing whole strips.
     """
     cdef int norm = NORMS[norm_name]
     cdef Py_ssize_t n_labels = out.shape[2], bins = (n_labels + 8) // 8 * 8
+    cdef Py_ssize_t size = sizes[0], stride = strides[0], area = sizes[0] * sizes[1]
     cdef Py_ssize_t rows = (labels.shape[1] - size) // stride + 1
-    cdef Py_ssize_t columns = (labels.shape[2] - size) // stride + 1
-    cdef Py_ssize_t span = size // strip, step = stride // strip
+    cdef Py_ssize_t columns = (labels.shape[2] - sizes[1]) // strides[1] + 1
+    cdef Py_ssize_t span = sizes[1] // strip, step = strides[1] // strip
     cdef Py_ssize_t n_strips = (columns - 1) * step + span
     cdef Scratch scratch = Scratch((n_strips + 1) * bins * sizeof(uint32_t))
     cdef uint32_t* counts = <uint32_t*>scratch.data
@@ -186,6 +193,6 @@ def count_windows(
                                     strips[(i + span) * bins + label] - strips[i * bins + label]
                                 )
                     write_histogram(
-                        counts, n_labels, size * size - counts[n_labels], norm,
+                        counts, n_labels, area - counts[n_labels], norm,
                         &out[image, row * columns + column, 0],
                     )

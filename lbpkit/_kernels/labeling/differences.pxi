@@ -1,4 +1,4 @@
-# Statistics of the differences between a pixel and its neighbors.
+# Statistics of the differences between a pixel and its neighbors, within one frame.
 
 cdef enum:
     CONTRAST
@@ -98,11 +98,11 @@ cdef void scan_statistic(
         left_over = sampler.columns % LANES
         for y in range(sampler.rows):
             compute_slopes(sampler, tile, y, slopes)
-            row = values + sampler.place(y)
+            row = values + sampler.place(0, y)
             for x in range(left_over if statistic == CONTRAST else 0):
                 rest[x] = row[sampler.columns - left_over + x]
             for first from 0 <= first < sampler.columns by LANES:
-                center = sampler.center(y) + first
+                center = sampler.center(0, y) + first
                 place = row + first if sampler.columns - first >= LANES else &rest[0]
                 if statistic == VARIANCE:
                     lane_variances(sampler, tile, slopes, center, results)
@@ -152,12 +152,12 @@ cdef void scan_magnitudes(
             for first in range(0, sampler.points, 32):
                 stop = min(first + 32, sampler.points)
                 for x from 0 <= x < sampler.columns by LANES:
-                    center = sampler.center(y) + x
+                    center = sampler.center(0, y) + x
                     lane_magnitudes(
                         sampler, tile, slopes, center, first, stop, threshold, unused, codes
                     )
                     split_lanes(codes, first, target, planes + x, sampler.most_columns)
-            store_codes(planes, sampler.most_columns, sampler.columns, target, sampler.place(y))
+            store_codes(planes, sampler.most_columns, sampler.columns, target, sampler.place(0, y))
 
 
 def magnitude_codes(

@@ -19,18 +19,19 @@ cdef struct Member:
     int32_t corner
     uint16_t bit
     SquareWeights weights
+    int32_t down, across  # the steps within its square
+    Py_ssize_t bounds  # how far the bound on its error lies from the center
 
 cdef struct ScaleGroup:  # members of one kind and one scale, such as mirrored neighbors
     const Member* stop
     int32_t scale
-    Py_ssize_t bounds  # how far the plane of their errors lies from the tile
 
 cdef struct Word:
     # Up to 16 neighbors, whose bits fill one 16-bit lane: whole ones, sure ones, doubtful ones.
     const Neighbor* neighbors
     int16_t offset
     uint16_t everyone
-    Py_ssize_t first_plane, n_planes, stride
+    Py_ssize_t first_plane, n_planes
     Member members[16]
     ScaleGroup groups[16]
     const Member* whole_stop
@@ -58,7 +59,7 @@ cdef bint suits_integers(Sampler sampler, const Comparison* comparison) noexcept
 
 
 cdef Member* append_neighbors(
-    const Neighbor* neighbors, uint32_t chosen, Member* member
+    Sampler sampler, const Neighbor* neighbors, uint32_t chosen, Member* member
 ) noexcept nogil:
     cdef Py_ssize_t p
     while chosen:
@@ -66,6 +67,9 @@ cdef Member* append_neighbors(
         chosen &= chosen - 1
         member.corner, member.bit = <int32_t>neighbors[p].corners[0], <uint16_t>(1 << p)
         member.weights = neighbors[p].integers
+        member.down = <int32_t>sampler.down(neighbors[p].normal)
+        member.across = <int32_t>sampler.across(neighbors[p].normal)
+        member.bounds = member.corner + (1 + plane_of(sampler, &neighbors[p])) * sampler.size
         member += 1
     return member
 
@@ -77,9 +81,10 @@ cdef void sort_neighbors(
     cdef Py_ssize_t p, other, count = min(sampler.points - first, 16)
     cdef ScaleGroup* group = &word.groups[0]
     cdef uint32_t waiting = <uint16_t>(sampler.interpolated >> first), alike
-    cdef Member* member = append_neighbors(neighbors, all_ones(count) & ~waiting, &word.members[0])
+    cdef Member* member = &word.members[0]
     cdef int doubtful
-    word.neighbors, word.offset, word.stride = neighbors, <int16_t>offset, sampler.stride
+    member = append_neighbors(sampler, neighbors, all_ones(count) & ~waiting, member)
+    word.neighbors, word.offset = neighbors, <int16_t>offset
     word.n_planes, word.everyone = (count + 7) // 8, <uint16_t>all_ones(count)
     word.first_plane, word.whole_stop = first // 8, member
     for doubtful in range(2):
@@ -92,35 +97,48 @@ cdef void sort_neighbors(
                         neighbors[other].scale == neighbors[p].scale
                         and neighbors[other].safe_range == neighbors[p].safe_range
                     ) << other
-                member = append_neighbors(neighbors, alike & waiting, member)
+                member = append_neighbors(sampler, neighbors, alike & waiting, member)
                 waiting &= ~alike
                 group.stop, group.scale = member, neighbors[p].scale
-                group.bounds = (1 + plane_of(&neighbors[p])) * sampler.size
                 group += 1
     word.doubtful_stop = group
 
 
-cdef inline bint plane_of(const Neighbor* neighbor) noexcept nogil:
+cdef inline Py_ssize_t plane_of(Sampler sampler, const Neighbor* neighbor) noexcept nogil:
     """Weights that suit 8 bits have a plane of errors apart, which spares their many ties."""
-    return neighbor.safe_range >= BYTE_RANGE
+    return neighbor.normal * sampler.itemsize + (neighbor.safe_range >= BYTE_RANGE)
 
 
 cdef void bound_errors(
-    Sampler sampler, bint plane, const int16_t* tile, int16_t* bounds
+    Sampler sampler, Py_ssize_t plane, const int16_t* tile, int16_t* bounds
 ) noexcept nogil:
     """For each square, how far from zero a sum has to be for its sign to be right."""
     cdef int16_t least, most
     cdef uint16_t span, drift = 0, safe_range = 0xFFFF
     cdef const Neighbor* neighbor
-    cdef Py_ssize_t i, stride = sampler.stride
+    cdef Py_ssize_t i, normal = plane // sampler.itemsize
+    cdef Py_ssize_t down = sampler.down(normal), across = sampler.across(normal)
+    cdef Py_ssize_t count = (
+        (sampler.frames + 2 * sampler.reach_frames - 1) * sampler.frame_stride
+        + (sampler.rows + 2 * sampler.reach_rows) * sampler.stride
+    )
     for i in range(sampler.points):
         neighbor = &sampler.neighbors[i]
-        if plane_of(neighbor) == plane and not is_sure(sampler, neighbor):
+        if plane_of(sampler, neighbor) == plane and not is_sure(sampler, neighbor):
             drift = max(drift, neighbor.drift)
             safe_range = min(safe_range, neighbor.safe_range)
-    for i in range((sampler.rows + 2 * sampler.reach_rows) * stride if drift else 0):
-        least = min(min(tile[i], tile[i + 1]), min(tile[i + stride], tile[i + stride + 1]))
-        most = max(max(tile[i], tile[i + 1]), max(tile[i + stride], tile[i + stride + 1]))
+    if drift and safe_range == 0 and sampler.itemsize == 1:
+        # Any bound will do that is zero for a flat square. A drift is below ½ and the range at most
+        # twice this one, which for bytes is still small enough for few sums to fall within it.
+        for i in range(count):
+            bounds[i] = (
+                (tile[i] ^ tile[i + across]) | (tile[i] ^ tile[i + down])
+                | (tile[i] ^ tile[i + down + across])
+            )
+        return
+    for i in range(count if drift else 0):
+        least = min(min(tile[i], tile[i + across]), min(tile[i + down], tile[i + down + across]))
+        most = max(max(tile[i], tile[i + across]), max(tile[i + down], tile[i + down + across]))
         span = <uint16_t>(most - least)
         bounds[i] = <int16_t>(<uint16_t>(<uint32_t>span * drift >> 16) + (span > safe_range))
 
@@ -156,8 +174,8 @@ cdef inline void set_bit(
 
 
 cdef inline void integer_signs(
-    const int16_t* row, Py_ssize_t columns, const Word* word, bint doubtful, uint8_t* planes,
-    Py_ssize_t pitch,
+    const int16_t* row, Py_ssize_t columns, const Word* word, bint doubtful, bint volume,
+    uint8_t* planes, Py_ssize_t pitch,
 ) noexcept nogil:
     cdef int16_t reference[WORD_LANES]
     cdef int16_t excess[WORD_LANES]
@@ -167,13 +185,13 @@ cdef inline void integer_signs(
     cdef uint16_t settled[WORD_LANES]
     cdef uint16_t unsettled[WORD_LANES]
     cdef Levels levels
-    cdef uint16_t any_doubt, everyone = word.everyone
+    cdef uint16_t everyone = word.everyone
     cdef int16_t offset = word.offset
     cdef const int16_t* center
     cdef const int16_t* top
     cdef const Member* member
     cdef const ScaleGroup* group
-    cdef Py_ssize_t first, x, stride = word.stride, n_planes = word.n_planes
+    cdef Py_ssize_t first, x, across, n_planes = word.n_planes
     planes += word.first_plane * pitch
     for first from 0 <= first < columns by WORD_LANES:
         center = row + first
@@ -196,7 +214,8 @@ cdef inline void integer_signs(
             scale_levels(reference, group.scale, &levels)
             while member < group.stop:
                 top = center + member.corner
-                mark_squares(top, top + stride, &member.weights, &levels, masks)
+                across = member.across if volume else 1
+                mark_squares(top, top + member.down, across, &member.weights, &levels, masks)
                 set_bit(masks, member, below)
                 member += 1
             group += 1
@@ -208,19 +227,17 @@ cdef inline void integer_signs(
                 scale_levels(reference, group.scale, &levels)
                 while member < group.stop:
                     top = center + member.corner
-                    weigh_squares(top, top + stride, &member.weights, &levels, excess)
+                    across = member.across if volume else 1
+                    weigh_squares(top, top + member.down, across, &member.weights, &levels, excess)
                     for x in range(WORD_LANES):
                         masks[x] = excess[x] >> 15
                     set_bit(masks, member, below)
                     for x in range(WORD_LANES):
-                        masks[x] = -(<int16_t>(excess[x] ^ masks[x]) < top[group.bounds + x])
+                        masks[x] = -(<int16_t>(excess[x] ^ masks[x]) < center[member.bounds + x])
                     set_bit(masks, member, doubt)
                     member += 1
                 group += 1
-            any_doubt = 0
-            for x in range(WORD_LANES):
-                any_doubt |= doubt[x]
-            if any_doubt:
+            if any_set(doubt):
                 # Copies, since an array whose address is passed on cannot stay in registers.
                 for x in range(WORD_LANES):
                     settled[x], unsettled[x] = below[x], doubt[x]
@@ -257,7 +274,7 @@ cdef void opposed_signs(
                     masks[x] = -(top[x] < <int16_t>(other[x] + offset))
             else:
                 square_levels(other, other + stride, &rival.integers, offset * rival.scale, &levels)
-                mark_squares(top, top + stride, &neighbor.integers, &levels, masks)
+                mark_squares(top, top + stride, 1, &neighbor.integers, &levels, masks)
             for x in range(WORD_LANES):
                 below[x] |= <uint16_t>(1 << p) & <uint16_t>masks[x]
         split_codes(&below[0], WORD_LANES, target.n_planes, planes + first, pitch)
@@ -268,11 +285,12 @@ cdef int scan_integers(
 ) except -1:
     cdef Word words[MOST_POINTS >> 4]
     cdef Py_ssize_t n_words = (sampler.points + 15) // 16 if comparison.rivals == NULL else 0
-    cdef Py_ssize_t pitch = sampler.most_columns, n_bounds = 0, y, i
+    cdef Py_ssize_t pitch = sampler.most_columns, n_bounds = 0, columns, z, y, i
+    cdef bint volume = sampler.reach_frames > 0
     for i in range(n_words):
         sort_neighbors(sampler, 16 * i, comparison.offset, &words[i])
         if words[i].doubtful_stop != words[i].sure_stop:
-            n_bounds = sampler.itemsize
+            n_bounds = sampler.itemsize * (3 if volume else 1)
     cdef Scratch scratch = Scratch(MOST_PLANES * pitch + 2 * (1 + n_bounds) * sampler.size)
     cdef uint8_t* planes = <uint8_t*>scratch.data
     cdef int16_t* tile = <int16_t*>(planes + MOST_PLANES * pitch)
@@ -281,17 +299,22 @@ cdef int scan_integers(
         while sampler.advance(tile):
             for i in range(n_bounds):
                 bound_errors(sampler, i, tile, tile + (1 + i) * sampler.size)
-            for y in range(sampler.rows):
-                row = tile + sampler.center(y)
-                if comparison.rivals != NULL:
-                    opposed_signs(
-                        row, sampler.columns, sampler.stride, comparison, target, planes, pitch
-                    )
-                for i in range(n_words):
-                    # A constant leaves the usual case more registers.
-                    if n_bounds:
-                        integer_signs(row, sampler.columns, &words[i], True, planes, pitch)
-                    else:
-                        integer_signs(row, sampler.columns, &words[i], False, planes, pitch)
-                store_codes(planes, pitch, sampler.columns, target, sampler.place(y))
+            for z in range(sampler.frames):
+                for y in range(sampler.rows):
+                    row, columns = tile + sampler.center(z, y), sampler.columns
+                    if comparison.rivals != NULL:
+                        opposed_signs(
+                            row, columns, sampler.stride, comparison, target, planes, pitch
+                        )
+                    for i in range(n_words):
+                        # Constants leave the usual cases more registers.
+                        if volume and n_bounds:
+                            integer_signs(row, columns, &words[i], True, True, planes, pitch)
+                        elif volume:
+                            integer_signs(row, columns, &words[i], False, True, planes, pitch)
+                        elif n_bounds:
+                            integer_signs(row, columns, &words[i], True, False, planes, pitch)
+                        else:
+                            integer_signs(row, columns, &words[i], False, False, planes, pitch)
+                    store_codes(planes, pitch, columns, target, sampler.place(z, y))
     return 0

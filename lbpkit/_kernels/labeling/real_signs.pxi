@@ -3,8 +3,8 @@
 
 
 cdef inline uint32_t screen_signs(
-    const float* center, Py_ssize_t stride, const Neighbor* neighbors, Py_ssize_t count,
-    uint32_t chosen, float offset, float error, uint32_t* codes,
+    const float* center, const Neighbor* neighbors, Py_ssize_t count, uint32_t chosen,
+    float offset, float error, uint32_t* codes,
 ) noexcept nogil:
     """For LANES pixels, the `chosen` neighbors' bits. Returns those that may be wrong."""
     cdef float low[LANES]
@@ -13,8 +13,7 @@ cdef inline uint32_t screen_signs(
     cdef uint32_t perhaps[LANES]
     cdef uint32_t bit, doubts = 0
     cdef float value
-    cdef const float* top
-    cdef const float* bottom
+    cdef const Py_ssize_t* at
     cdef const float* weights
     cdef Py_ssize_t p, x
     for x in range(LANES):
@@ -23,12 +22,11 @@ cdef inline uint32_t screen_signs(
     for p in range(count):
         bit = <uint32_t>1 << p
         if chosen & bit:
-            top = center + neighbors[p].corners[0]
+            at = &neighbors[p].corners[0]
             weights = &neighbors[p].rounded[0]
-            bottom = top + stride
             for x in range(LANES):
-                value = (weights[0] * top[x] + weights[1] * top[x + 1]) + (
-                    weights[2] * bottom[x] + weights[3] * bottom[x + 1]
+                value = (weights[0] * center[at[0] + x] + weights[1] * center[at[1] + x]) + (
+                    weights[2] * center[at[2] + x] + weights[3] * center[at[3] + x]
                 )
                 surely[x] |= bit & -<uint32_t>(value > high[x])
                 perhaps[x] |= bit & -<uint32_t>(value > low[x])
@@ -117,8 +115,7 @@ cdef void screened_signs(
         doubts, group = interpolated, first // LANES % 64
         if doubts and size < 1e37 and not rests[group]:
             doubts = screen_signs(
-                narrow + first, sampler.stride, neighbors, count, interpolated, <float>offset,
-                error, codes,
+                narrow + first, neighbors, count, interpolated, <float>offset, error, codes
             )
             # In a flat area every sum is within the error bound, so every pixel takes the exact
             # path. The pixels below one skip the screening for a few rows.
@@ -133,7 +130,7 @@ cdef void screened_signs(
 
 
 cdef int scan_reals(Sampler sampler, const Comparison* comparison, const Target* target) except -1:
-    cdef Py_ssize_t y, first, center, pitch = sampler.most_columns
+    cdef Py_ssize_t z, y, first, center, pitch = sampler.most_columns
     cdef Scratch scratch = Scratch(MOST_PLANES * pitch + 12 * sampler.size)
     cdef uint8_t* planes = <uint8_t*>scratch.data
     cdef float* narrow = <float*>(planes + MOST_PLANES * pitch)
@@ -146,17 +143,20 @@ cdef int scan_reals(Sampler sampler, const Comparison* comparison, const Target*
         while sampler.advance(tile):
             if sampler.interpolated and comparison.rivals == NULL:
                 size = narrow_tile(tile, sampler.size, narrow) + fabs(comparison.offset)
-            for y in range(sampler.rows):
-                center = sampler.center(y)
-                if comparison.rivals != NULL:
-                    for first from 0 <= first < sampler.columns by LANES:
-                        opposed_real_signs(tile + center + first, comparison, target.points, codes)
-                        split_lanes(codes, 0, target, planes + first, pitch)
-                else:
-                    for first in range(0, sampler.points, 32):
-                        screened_signs(
-                            sampler, tile + center, narrow + center, size, comparison.offset, first,
-                            rests, target, planes,
-                        )
-                store_codes(planes, pitch, sampler.columns, target, sampler.place(y))
+            for z in range(sampler.frames):
+                for y in range(sampler.rows):
+                    center = sampler.center(z, y)
+                    if comparison.rivals != NULL:
+                        for first from 0 <= first < sampler.columns by LANES:
+                            opposed_real_signs(
+                                tile + center + first, comparison, target.points, codes
+                            )
+                            split_lanes(codes, 0, target, planes + first, pitch)
+                    else:
+                        for first in range(0, sampler.points, 32):
+                            screened_signs(
+                                sampler, tile + center, narrow + center, size, comparison.offset,
+                                first, rests, target, planes,
+                            )
+                    store_codes(planes, pitch, sampler.columns, target, sampler.place(z, y))
     return 0

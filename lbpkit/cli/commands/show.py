@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ... import Grid, Histograms, plot
-from ..._core.pixels import check_image
+from ..._core.stacks import Stack
 from ...plot.canvas import photo, show
 from ..operators import build_operators
 from ..output.console import Status
@@ -13,7 +13,7 @@ from ..output.paths import check_output
 
 def run(args: Namespace) -> Status:
     operators = build_operators(args)
-    image = check_image(args.image)[0]
+    image = Stack.of_image(args.image).masked()[0]
     check_output(args.output, [args.image])
 
     figure = new_figure()

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ..._core.types import Array
@@ -41,8 +42,8 @@ def with_names(photo: Path, boxes: Array, names: list[Any]) -> Image.Image:
 
 
 def _picture(photo: Path) -> Image.Image:
-    picture = Image.fromarray(stretched_to_bytes(read_image(photo, color=True)))
-    with Image.open(photo) as original:
+    picture = Image.fromarray(stretched_to_bytes(np.ma.filled(read_image(photo, color=True), 0)))
+    with suppress(OSError), Image.open(photo) as original:  # Pillow does not open all that is read
         if original.mode in ("RGB", "RGBA"):  # a gray or CMYK profile would not fit the copy
             picture.info["icc_profile"] = original.info.get("icc_profile")
     return picture

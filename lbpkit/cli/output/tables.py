@@ -1,11 +1,10 @@
 """Rows as a table, CSV or JSON. Whatever a name holds, it stays one cell of plain text."""
 
-import csv
 import json
-import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TextIO
+from itertools import chain
+from typing import Any, NamedTuple
 
 from .console import encodable, visible
 
@@ -23,7 +22,8 @@ class Column(NamedTuple):
 def print_rows(columns: Sequence[Column], rows: Iterable[Row], form: str | None) -> None:
     names = [column.name for column in columns]
     if form == "csv":
-        write_csv(sys.stdout, names, rows)
+        for row in chain([names], rows):
+            print(",".join(map(csv_cell, row)))
     elif form == "json":
         cells = ([encodable(c) if isinstance(c, str) else c for c in row] for row in rows)
         print(json.dumps([dict(zip(names, row, strict=True)) for row in cells], indent=2))
@@ -31,11 +31,11 @@ def print_rows(columns: Sequence[Column], rows: Iterable[Row], form: str | None)
         _print_table(columns, rows)
 
 
-def write_csv(stream: TextIO, names: Sequence[str], rows: Iterable[Row]) -> None:
+def csv_cell(value: Any) -> str:
     # Quotes keep text whole in spreadsheets that also split at semicolons.
-    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow(names)
-    writer.writerows([_inert(c) if isinstance(c, str) else c for c in row] for row in rows)
+    if isinstance(value, str) or value is None:
+        return '"' + _inert(value or "").replace('"', '""') + '"'
+    return str(value)
 
 
 def _inert(text: str) -> str:

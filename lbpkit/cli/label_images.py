@@ -1,0 +1,57 @@
+"""Which label image belongs to which image."""
+
+import unicodedata
+from pathlib import Path
+
+from ..files import find_images
+
+#: What segmentation tools add to an image's name.
+ENDINGS = "_mask", "_masks", "_cp_masks", "_label", "_labels", "_seg"
+
+
+class LabelImages:
+    """A folder that mirrors that of the images. It may lie inside it, or be the same."""
+
+    def __init__(self, folder: Path, images: Path) -> None:
+        self._folder, self._images = folder, images
+        self._shared = folder.resolve() == images.resolve()
+        self.files = find_images(folder)
+        if not self._shared and folder.resolve() in images.resolve().parents:
+            self.files = [file for file in self.files if not _is_below(file, folder, images)]
+        self._by_name: dict[str, list[Path]] = {}
+        for file in self.files:
+            self._by_name.setdefault(_name(file, folder), []).append(file)
+        if not self.files:
+            raise ValueError(f"'{folder}' holds no label images")
+
+    def without_labels(self, files: list[Path]) -> list[Path]:
+        """The images among ``files``."""
+        if self._shared:
+            return [file for file in files if not _name(file, self._images).endswith(ENDINGS)]
+        if self._images.resolve() in self._folder.resolve().parents:
+            return [file for file in files if not _is_below(file, self._images, self._folder)]
+        return files
+
+    def of(self, image: Path) -> Path:
+        name = _name(image, self._images)
+        endings = ENDINGS if self._shared else ("", *ENDINGS)
+        found = [file for ending in endings for file in self._by_name.get(name + ending, ())]
+        if len(found) > 1:  # those of the image's own format, if that settles it
+            found = [file for file in found if file.name == image.name] or found
+        if not found:
+            raise ValueError(
+                f"'{self._folder}' has no label image for it, named '{name}{endings[0]}' or "
+                f"'{name}_masks'"
+            )
+        if len(found) > 1:
+            raise ValueError(f"both '{found[0]}' and '{found[1]}' could be its label image")
+        return found[0]
+
+
+def _name(file: Path, root: Path) -> str:
+    name = file.relative_to(root).with_suffix("").as_posix().removesuffix(".ome")
+    return unicodedata.normalize("NFC", name)
+
+
+def _is_below(file: Path, root: Path, folder: Path) -> bool:
+    return folder.resolve() in (root.resolve() / file.relative_to(root)).parents
