@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import map_coordinates
 from scipy.spatial.distance import cdist
 from skimage.feature import local_binary_pattern
 from sklearn.cluster import KMeans
@@ -20,6 +21,30 @@ model = cv2.face.LBPHFaceRecognizer_create()
 model.train(faces, np.arange(len(faces)))
 np.savez(sys.argv[1], features=np.vstack(model.getHistograms()))
 """
+
+
+_PHI, _TURNS = (1 + 5**0.5) / 2, np.arange(8) * np.pi / 4
+ICOSAHEDRON = np.array(
+    [np.roll((0, a, b), shift) for shift in range(3) for a in (1, -1) for b in (_PHI, -_PHI)]
+) / np.hypot(1, _PHI)
+ORTHOGONAL_RINGS = np.hstack(
+    [np.insert([-np.sin(_TURNS), np.cos(_TURNS)], axis, 0, axis=0) for axis in range(3)]
+).T
+
+
+def volume_codes(volume: Array, offsets: Array) -> Array:
+    """A bit for each ``(frame, row, column)`` offset, by linear interpolation."""
+    places, codes = np.indices(volume.shape, float), np.zeros(volume.shape, np.uint32)
+    for bit, offset in enumerate(offsets[..., None, None, None]):
+        neighbors = map_coordinates(volume, places + offset, float, order=1, mode="mirror")
+        codes |= (neighbors >= volume).astype(np.uint32) << bit
+    return codes
+
+
+def object_histograms(image: Array, objects: Array) -> Array:
+    bins = objects * 59 + local_binary_pattern(image, 8, 1, "nri_uniform").astype(objects.dtype)
+    counts = np.bincount(bins.ravel(), minlength=59 * (objects.max() + 1)).reshape(-1, 59)[1:]
+    return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
 
 def lbph(faces: Array, labels: Array | None = None) -> "cv2.face.LBPHFaceRecognizer":

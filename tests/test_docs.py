@@ -8,7 +8,9 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
+from scipy.ndimage import label
 from skimage import data
 
 import lbpkit
@@ -54,6 +56,9 @@ def samples(tmp_path_factory):
                 f"{index + 1}.png",
             )
     save(np.hstack([data.brick()[:, :256], data.grass()[:, 256:]]), "scan.png")
+    save(data.coins(), "cells", "well1.tif")
+    save(np.uint16(label(data.coins() > 120)[0]), "masks", "well1.tif")
+    tifffile.imwrite(root / "stack.tif", [lbpkit.read_image(at) for at in root.glob("faces/s1/*")])
     save(data.astronaut()[:256, 100:356], "portrait.png")
     return root
 

@@ -19,6 +19,9 @@ EXPECTED = {
     "defect_map.py": r"Flagged ([7-9]\d|100)% of the windows.*Flagged \d% of the others",
     "grid_search.py": r"kept apart: [89]\d\.\d%",
     "keypoints.py": r"^astronaut",
+    "nuclei.py": r"\d{2,} nuclei",
+    "scan_map.py": r"9\d% of the pixels",
+    "volume.py": r"9\d% of the voxels",
     "texture_masks.py": r"(The (\w+) piece is taken for \2\n){3}",
     "votes.py": r"Astronaut, moved: [7-9]\d%.*Cat, moved: [12]?\d%",
 }

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from PIL import Image
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import distance_transform_edt, gaussian_filter
 from skimage.color import rgb2gray
 from skimage.feature import local_binary_pattern
 from sklearn.datasets import load_sample_images
@@ -134,16 +134,42 @@ def operators() -> Iterator[Case]:
         work = Workload("", "Mpx/s", operator.n_planes * image.size / 1e6, partial(operator, image))
         name = "nearest_u2" if isinstance(operator, lk.LBP) else type(operator).__name__
         yield Case(f"{name}, a plane", work, "LBP", plain, 1 / operator.n_planes, own=True)
-    volume = patches(64, (128, 128))
-    work = Workload("", "Mpx/s", 3 * volume.size / 1e6, partial(lk.LBPTOP().transform, [volume]))
-    yield Case(
-        "LBPTOP, a plane",
-        work,
-        "Histograms",
-        partial(lk.Histograms().transform, volume),
-        1 / 3,
-        True,
-    )
+
+
+def objects() -> Iterator[Case]:
+    image, random = photo(), np.random.default_rng(0)
+    for count, radius, kind in (
+        (2000, 7, "2,000 nuclei"),
+        (2000, np.inf, "2,000 touching cells"),
+        (5000, np.inf, "5,000 touching cells"),
+    ):
+        seeds = np.zeros(image.shape, np.int32)
+        seeds.flat[random.choice(image.size, count, replace=False)] = np.arange(1, count + 1)
+        distances, nearest = distance_transform_edt(seeds == 0, return_indices=True)
+        numbers = np.where(distances <= radius, seeds[tuple(nearest)], 0)
+        work = pixels(image, partial(lk.object_table, image, numbers))
+        peer = partial(peers.object_histograms, image, numbers)
+        yield Case(f"object_table, {kind}", work, "scikit-image and bincount", peer)
+
+
+def volumes() -> Iterator[Case]:
+    """A photo that drifts from frame to frame. The peer samples the same places."""
+    image = photo()
+    frames = np.array([image[at : at + 256, at // 2 :][:, :256] for at in range(64)])
+    sphere, planes = lk.SphericalLBP(), lk.LBPTOP()
+    for dtype in ("uint8", "uint16", "float32"):
+        volume = in_every_type(frames)[dtype]
+        part, share = volume[:4], 4 / len(volume)
+        for operator, offsets, mapping in (
+            (sphere, peers.ICOSAHEDRON, "ri"),
+            (planes, peers.ORTHOGONAL_RINGS, "u2"),
+        ):
+            name = f"{type(operator).__name__}, {dtype}"
+            work = Workload("", "Mvoxels/s", volume.size / 1e6, partial(operator, volume))
+            peer = partial(peers.volume_codes, part, offsets)
+            yield Case(name, work, "map_coordinates", peer, share)
+            flat = partial(lk.LBP(operator.points, mapping=mapping), np.vstack(volume))
+            yield Case(f"{name}, a plane", work, "LBP", flat, 1 / operator.n_planes, own=True)
 
 
 def histograms() -> Iterator[Case]:
@@ -356,6 +382,8 @@ GROUPS = {
         types,
         labels,
         operators,
+        objects,
+        volumes,
         histograms,
         searches,
         recognizer,

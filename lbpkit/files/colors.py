@@ -34,9 +34,11 @@ def bands_of(height: int, width: int) -> list[slice]:
 
 def upright(pixels: Array, orientation: Any) -> Array:
     """A writable, contiguous array in native byte order: ``pixels`` itself, if that will do."""
-    transposed, row_step, column_step = _UPRIGHT.get(orientation, (False, 1, 1))
-    turned = (pixels.swapaxes(0, 1) if transposed else pixels)[::row_step, ::column_step]
-    return np.require(np.asarray(turned), pixels.dtype.newbyteorder("="), ["C", "W", "A"])
+    if turn := _UPRIGHT.get(orientation):
+        pixels = (pixels.swapaxes(0, 1) if turn[0] else pixels)[:: turn[1], :: turn[2]]
+    if type(pixels) is np.ndarray and pixels.flags.carray and pixels.dtype.isnative:
+        return pixels
+    return np.array(pixels, pixels.dtype.newbyteorder("="), order="C")
 
 
 def assembled(

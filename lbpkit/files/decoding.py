@@ -2,7 +2,6 @@
 
 import re
 import struct
-from functools import cache
 from typing import IO, Any
 
 import numpy as np
@@ -60,17 +59,21 @@ def convert(picture: Image.Image, color: bool) -> Array:
         whole = rows.stop - rows.start == height
         return picture if whole else picture.crop((0, rows.start, width, rows.stop))
 
-    @cache
+    shows: list[bool] = []
+
     def has_unused_alpha() -> bool:  # Some programs write an alpha channel and never fill it in.
-        return all(_rgba(part(rows)).getbbox() is None for rows in bands_of(height, width))
+        if not shows:
+            shows.append(any(_rgba(part(rows)).getbbox() for rows in bands_of(height, width)))
+        return not shows[0]
 
     def opaque(rows: slice) -> Array:
         band = part(rows)
-        if band.has_transparency_data and band.mode in ("L", "RGB", "I;16"):
+        transparent = band.has_transparency_data
+        if transparent and band.mode in ("L", "RGB", "I;16"):
             return with_clear_color(np.asarray(band), band.info["transparency"])
         if band.mode in _GRAY_MODES:
             return _true_values(picture, np.asarray(band))
-        if band.has_transparency_data:
+        if transparent:
             least, most = (band := _rgba(band)).getchannel("A").getextrema()
             if least != 255 and (most or not has_unused_alpha()):
                 return on_white(np.asarray(band), 255)

@@ -46,6 +46,9 @@ SIGNATURES = {
     "DICOM": rb".{128}DICM",
     "NIfTI": rb"(\x5c\x01\0\0|\0\0\x01\x5c).{340}n[+i]1\0|.{4}n[+i]2\0\r\n",
 }
+_SIGNATURE = re.compile(
+    b"|".join(b"(?P<%b>%b)" % (kind.encode(), start) for kind, start in SIGNATURES.items()), re.S
+)
 HEADER_SIZE = 348
 _HOW_TO_READ = {
     "DICOM": "pydicom.dcmread(path).pixel_array",
@@ -66,9 +69,9 @@ def kind_of(stream: IO[bytes], name: str) -> str:
     stream.seek(0)
     if not header:
         raise OSError("the file is empty")
-    if name.endswith(tuple(CAMERA_RAW_SUFFIXES)):
+    if name[name.rfind(".") :] in CAMERA_RAW_SUFFIXES:
         raise OSError(CAMERA_RAW)
-    kind = next((kind for kind, start in SIGNATURES.items() if re.match(start, header, re.S)), "")
+    kind = (known.lastgroup or "") if (known := _SIGNATURE.match(header)) else ""
     if header.startswith(b"\x1f\x8b"):
         with suppress(zlib.error):
             inside = zlib.decompressobj(31).decompress(header, HEADER_SIZE)

@@ -6,7 +6,6 @@ import stat
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from PIL import Image
@@ -24,7 +23,7 @@ class Opened(NamedTuple):
     #: What `kind_of` says.
     kind: str
     #: ``None`` for a caller's own file, which is never mapped into memory.
-    path: Path | None
+    path: str | None
 
 
 def is_file(item: Any) -> bool:
@@ -45,11 +44,11 @@ def opened(source: Source) -> Iterator[Opened]:
             copy = io.BytesIO(_contents(source))
             yield Opened(copy, kind_of(copy, name), None)
         return
-    path = source if isinstance(source, Path) else Path(source)
-    if stat.S_IFMT(path.stat().st_mode) not in (stat.S_IFREG, stat.S_IFDIR):  # opening would wait
+    path = os.fspath(source)
+    if stat.S_IFMT(os.stat(path).st_mode) not in (stat.S_IFREG, stat.S_IFDIR):  # opening would wait
         raise OSError(f"Cannot read '{path}': it is a pipe or a device, not a file")
-    with path.open("rb") as stream, error_context(f"'{path}'"):
-        yield Opened(stream, kind_of(stream, path.name), path)
+    with open(path, "rb") as stream, error_context(f"'{path}'"):
+        yield Opened(stream, kind_of(stream, path), path)
 
 
 def _contents(file: IO[bytes]) -> bytes:

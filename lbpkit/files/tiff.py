@@ -5,7 +5,6 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -120,7 +119,7 @@ def invalid_pixels(file: Any, page: Any) -> Array | None:
     return None
 
 
-def stored_array(stream: IO[bytes], path: Path | None) -> tuple[Array, str, Any]:
+def stored_array(stream: IO[bytes], path: str | None) -> tuple[Array, str, Any]:
     """All of the pixels, tifffile's letter for each of their axes, and their orientation."""
     with open_tiff(stream, ome=True) as file:
         first, *others = images = images_in(file)
@@ -151,7 +150,7 @@ def stored_array(stream: IO[bytes], path: Path | None) -> tuple[Array, str, Any]
         return masked, axes, page.tags.valueof("Orientation")
 
 
-def _values(file: Any, series: Any, path: Path | None) -> Array:
+def _values(file: Any, series: Any, path: str | None) -> Array:
     page = series.keyframe
     if (offset := series.dataoffset) is not None:  # one run of plain values
         if offset + series.size * page.dtype.itemsize > file.filehandle.size:

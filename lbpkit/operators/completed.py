@@ -31,7 +31,8 @@ class CompletedLBP(RingOperator):
     $points $radius $mapping
     smoothing : float or "auto", default="auto"
         The σ of a Gaussian applied first, so that a wide ring does not sample noise. ``"auto"`` is
-        ``radius / 3`` above radius 1. With 0 this is the operator as published.
+        ``radius / 3`` above radius 1. With 0 this is the operator as published, except that Guo's
+        code leaves the border out of the mean difference.
     $image_shape $n_jobs $verbose
     """
 

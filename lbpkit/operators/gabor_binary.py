@@ -18,7 +18,7 @@ from .scales import ranges
 
 @dataclass(eq=False, repr=False)
 class GaborLBP(RingOperator):
-    """The LBP of each Gabor magnitude image; over a grid, the LGBPH of Zhang et al. (2005).
+    """The LBP of each Gabor magnitude image; over a grid, an LGBPH (Zhang et al., 2005).
 
     There is a plane for each filter. A magnitude combines the filter with its twin a quarter turn
     later in phase, and one that is only rounding noise counts as zero.
@@ -27,7 +27,8 @@ class GaborLBP(RingOperator):
     ----------
     $points $radius $mapping
     bank : GaborBank, optional
-        By default ``GaborBank()``, which has 40 filters.
+        By default ``GaborBank()``, which has 40 filters with σ = 0.56 λ. Bob's LGBPHS has σ = λ,
+        which is ``GaborBank(sigma=GaborBank().wavelengths)``.
     $image_shape $n_jobs $verbose
     """
 

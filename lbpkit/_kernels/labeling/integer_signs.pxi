@@ -191,7 +191,8 @@ cdef inline void integer_signs(
     cdef const int16_t* top
     cdef const Member* member
     cdef const ScaleGroup* group
-    cdef Py_ssize_t first, x, across, n_planes = word.n_planes
+    cdef Py_ssize_t first, x, n_planes = word.n_planes
+    cdef Py_ssize_t down = word.members[0].down, across = 1  # in an image, all squares are alike
     planes += word.first_plane * pitch
     for first from 0 <= first < columns by WORD_LANES:
         center = row + first
@@ -214,8 +215,9 @@ cdef inline void integer_signs(
             scale_levels(reference, group.scale, &levels)
             while member < group.stop:
                 top = center + member.corner
-                across = member.across if volume else 1
-                mark_squares(top, top + member.down, across, &member.weights, &levels, masks)
+                if volume:
+                    down, across = member.down, member.across
+                mark_squares(top, top + down, across, &member.weights, &levels, masks)
                 set_bit(masks, member, below)
                 member += 1
             group += 1
@@ -227,8 +229,9 @@ cdef inline void integer_signs(
                 scale_levels(reference, group.scale, &levels)
                 while member < group.stop:
                     top = center + member.corner
-                    across = member.across if volume else 1
-                    weigh_squares(top, top + member.down, across, &member.weights, &levels, excess)
+                    if volume:
+                        down, across = member.down, member.across
+                    weigh_squares(top, top + down, across, &member.weights, &levels, excess)
                     for x in range(WORD_LANES):
                         masks[x] = excess[x] >> 15
                     set_bit(masks, member, below)
@@ -237,10 +240,12 @@ cdef inline void integer_signs(
                     set_bit(masks, member, doubt)
                     member += 1
                 group += 1
-            if any_set(doubt):
-                # Copies, since an array whose address is passed on cannot stay in registers.
+            # Copies, since an array whose address is passed on cannot stay in registers.
+            for x in range(WORD_LANES):
+                unsettled[x] = doubt[x]
+            if any_set(unsettled):
                 for x in range(WORD_LANES):
-                    settled[x], unsettled[x] = below[x], doubt[x]
+                    settled[x] = below[x]
                 look_again(center, word, unsettled, settled)
                 for x in range(WORD_LANES):
                     below[x] = settled[x]
