@@ -211,7 +211,7 @@ class Images(Sequence[Any]):
                 "It is 1-D. If X is one image, pass it in a list: [image]. If X has one flat row "
                 "an image, give image_shape=(height, width)."
             )
-        colored = image.ndim == 3 and self.accepts.spatial_ndim == 2 and is_decoded(item)
+        colored = image.ndim == 3 and self.accepts.color == "read" and is_decoded(item)
         if colored and self.accepts.channel_axis is not None:
             return np.moveaxis(image, -1, self.accepts.channel_axis)  # like the arrays beside it
         return image

@@ -12,11 +12,8 @@ from .types import Array
 MOST_CHANNELS = 64
 
 
-def as_array(image: Any, *, read_color: bool = False, ndim: int = 2) -> Array:
-    """The pixels of a file, a PIL image or an array. A masked array stays masked.
-
-    ``ndim`` is 3 where a file should hold a volume.
-    """
+def as_array(image: Any, *, read_color: bool | None = False) -> Array:
+    """The pixels of a file, a PIL image or an array. A masked array stays masked."""
     if isinstance(image, np.ndarray) and (type(image) is np.ndarray or np.ma.isMaskedArray(image)):
         return image
     # numpy.asarray would drop the masks of a list of bands, and of a Dask array.
@@ -31,7 +28,7 @@ def as_array(image: Any, *, read_color: bool = False, ndim: int = 2) -> Array:
     from .. import files
 
     if files.is_file(image):
-        return files.read_image(image, color=read_color) if ndim == 2 else files.read_array(image)
+        return files.read_image(image, color=read_color)
     if isinstance(image, Image.Image):
         return files.pixels_of(image, color=read_color)
     raise TypeError(

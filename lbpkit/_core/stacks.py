@@ -26,7 +26,19 @@ class Accepts(NamedTuple):
     image_shape: tuple[int, ...] | None = None
 
     def read(self, image: Any) -> Array:
-        return as_array(image, read_color=self.color == "read", ndim=self.spatial_ndim)
+        """The pixels of any image. A file's channels go where ``channel_axis`` expects them."""
+        if self.color == "read" or (self.spatial_ndim == 2 and self.channel_axis is None):
+            return as_array(image, read_color=self.color == "read")
+        from ..files import is_file, scans  # arrays alone need not wait for Pillow to load
+
+        if is_file(image):
+            pixels, axis = scans.read_scan(image, self.spatial_ndim, self.channel_axis)
+        else:
+            pixels = as_array(image, read_color=None)
+            axis = -1 if hasattr(image, "getbands") else None  # a PIL image's come last
+        if axis is None or pixels.ndim == self.spatial_ndim:
+            return pixels
+        return np.moveaxis(pixels, axis, -1 if self.channel_axis is None else self.channel_axis)
 
     def channels_last(self, images: Any, leading: int = 0) -> Any:
         """Check the shape and dtype behind ``leading`` axes, and put any channels last."""

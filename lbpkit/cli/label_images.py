@@ -1,5 +1,6 @@
 """Which label image belongs to which image."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -27,7 +28,12 @@ class LabelImages:
     def without_labels(self, files: list[Path]) -> list[Path]:
         """The images among ``files``."""
         if self._shared:
-            return [file for file in files if not _name(file, self._images).endswith(ENDINGS)]
+            names = (_name(file, self._images) for file in files)
+            return [
+                file
+                for file, name in zip(files, names, strict=True)
+                if not name.endswith(ENDINGS) or any(name + at in self._by_name for at in ENDINGS)
+            ]
         if self._images.resolve() in self._folder.resolve().parents:
             return [file for file in files if not _is_below(file, self._images, self._folder)]
         return files
@@ -49,8 +55,9 @@ class LabelImages:
 
 
 def _name(file: Path, root: Path) -> str:
-    name = file.relative_to(root).with_suffix("").as_posix().removesuffix(".ome")
-    return unicodedata.normalize("NFC", name)
+    name = file.relative_to(root).with_suffix("").as_posix()
+    name = re.sub(r"\.ome(?=$|_)", "", unicodedata.normalize("NFC", name))
+    return re.sub(f"({'|'.join(ENDINGS)})$", lambda ending: ending[0].lower(), name, flags=re.I)
 
 
 def _is_below(file: Path, root: Path, folder: Path) -> bool:

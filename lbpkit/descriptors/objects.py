@@ -101,6 +101,8 @@ def _stack(image: Any, shape: tuple[int, ...], axis: int | None) -> Stack:
         axis = check_integer("channel_axis", axis, -len(shape) - 1, len(shape))
     if files.is_file(image):
         image, axis = read_scan(image, len(shape), axis)
+    elif isinstance(image, Image.Image) and axis is not None:
+        image, axis = as_array(image, read_color=None), -1
     image = as_array(image)
     sides = list(image.shape)
     if image.ndim == len(shape) + 1:

@@ -14,6 +14,7 @@ class Stored(NamedTuple):
     #: tifffile's letter for each axis, such as "C" for channels; none for ``.npy``.
     axes: str = ""
     orientation: Any = None
+    lossy: bool = False
 
 
 def read_array(path: Source) -> Array:
@@ -32,7 +33,7 @@ def read_array(path: Source) -> Array:
     ndarray
         With the file's own axes, in their order. Uncompressed values come as a read-only
         `numpy.memmap`, which keeps the file open. Where a TIFF marks pixels as having no data, by
-        GDAL's no-data value or a validity mask, the result is a masked array.
+        GDAL's no-data value, a validity mask or a GeoTIFF's alpha, the result is a masked array.
 
     Raises
     ------

@@ -10,6 +10,8 @@ from PIL import Image
 from .formats import NotOnePicture
 
 Array: TypeAlias = NDArray[Any]
+#: Whether to give RGB or gray. ``None`` leaves a picture as it is.
+Color: TypeAlias = bool | None
 
 #: A larger picture is converted in bands of rows, so that it needs little beyond its pixels.
 _PIXELS_PER_BAND = 2**20
@@ -32,17 +34,22 @@ def bands_of(height: int, width: int) -> list[slice]:
     return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
 
 
+def turned(pixels: Array, orientation: Any) -> Array:
+    if turn := _UPRIGHT.get(orientation):
+        return (pixels.swapaxes(0, 1) if turn[0] else pixels)[:: turn[1], :: turn[2]]
+    return pixels
+
+
 def upright(pixels: Array, orientation: Any) -> Array:
     """A writable, contiguous array in native byte order: ``pixels`` itself, if that will do."""
-    if turn := _UPRIGHT.get(orientation):
-        pixels = (pixels.swapaxes(0, 1) if turn[0] else pixels)[:: turn[1], :: turn[2]]
+    pixels = turned(pixels, orientation)
     if type(pixels) is np.ndarray and pixels.flags.carray and pixels.dtype.isnative:
         return pixels
     return np.array(pixels, pixels.dtype.newbyteorder("="), order="C")
 
 
 def assembled(
-    shape: tuple[int, ...], opaque: Callable[[slice], Array], color: bool, orientation: Any
+    shape: tuple[int, ...], opaque: Callable[[slice], Array], color: Color, orientation: Any
 ) -> Array:
     """The picture whose stored ``rows`` are ``opaque(rows)``, in gray or RGB."""
     first, *others = bands_of(*shape[:2])
@@ -59,12 +66,12 @@ def assembled(
     return picture
 
 
-def gray_or_rgb(pixels: Array, color: bool) -> Array:
+def gray_or_rgb(pixels: Array, color: Color) -> Array:
     """Give gray or RGB pixels the channels that were asked for."""
     if pixels.ndim == 2 or pixels.shape[2] == 1:
         pixels = pixels.reshape(pixels.shape[:2])
         return np.stack([pixels] * 3, axis=2) if color else pixels
-    if color:
+    if color or color is None:
         return pixels
     if pixels.dtype == np.uint8:
         return np.asarray(Image.fromarray(pixels).convert("L"))
@@ -120,7 +127,7 @@ def check_alpha(channel: Array, white: int) -> None:
         )
 
 
-def picture_of(pixels: Array, color: bool, orientation: Any = None) -> Array:
+def picture_of(pixels: Array, color: Color, orientation: Any = None) -> Array:
     """From one to four channels, of which a second or fourth is alpha."""
     pixels = np.atleast_3d(pixels)
     if pixels.shape[2] == 1 and not color:

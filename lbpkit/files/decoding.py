@@ -10,7 +10,7 @@ from PIL.ExifTags import Base as Tag
 from PIL.ImageFile import ImageFile
 
 from . import pillow_tiff
-from .colors import Array, assembled, bands_of, on_white, picture_of, with_clear_color
+from .colors import Array, Color, assembled, bands_of, on_white, picture_of, with_clear_color
 from .formats import TRUNCATED
 
 _GRAY_MODES = frozenset({"L", "I", "F", "I;16", "I;16L", "I;16B", "I;16N"})
@@ -18,7 +18,7 @@ _JPEG2000_START = b"\xff\x4f\xff\x51"
 _PNG_BIT_DEPTH = 24  # the place of that byte in the file
 
 
-def decode(picture: ImageFile, stream: IO[bytes], color: bool) -> Array:
+def decode(picture: ImageFile, stream: IO[bytes], color: Color) -> Array:
     """Decode a picture that `open_picture` has just opened from `stream`, using it up."""
     if (samples := _what_pillow_would_change(picture, stream)) is not None:
         return picture_of(samples, color, orientation_of(picture))
@@ -51,7 +51,7 @@ def _what_pillow_would_change(picture: ImageFile, stream: IO[bytes]) -> Array | 
     return None
 
 
-def convert(picture: Image.Image, color: bool) -> Array:
+def convert(picture: Image.Image, color: Color) -> Array:
     """Convert a picture whose pixels are loaded."""
     width, height = picture.size
 
@@ -79,7 +79,7 @@ def convert(picture: Image.Image, color: bool) -> Array:
                 return on_white(np.asarray(band), 255)
         if band.mode not in ("1", "RGB", "RGBA"):
             band = band.convert("RGB")
-        wanted = "RGB" if color and band.mode != "1" else "L"
+        wanted = "RGB" if color is not False and band.mode != "1" else "L"
         return np.asarray(band if band.mode == wanted else band.convert(wanted))
 
     if not width * height:

@@ -8,7 +8,7 @@ from PIL.ImageFile import ImageFile
 
 from . import pillow_tiff
 from .arrays import stored
-from .colors import Array, check_alpha, picture_of, white_of
+from .colors import Array, Color, check_alpha, picture_of, white_of
 from .decoding import convert, decode
 from .formats import NotOnePicture, open_picture
 from .sources import FILE_POSITION, Opened, Source, error_context, opened
@@ -19,15 +19,16 @@ _PHONE_FORMATS = ("MPO", "HEIF")
 _REOPENED_FORMATS = ("TIFF", "PNG", "PPM", "JPEG2000")
 
 
-def read_image(path: Source, *, color: bool = False) -> Array:
+def read_image(path: Source, *, color: bool | None = False) -> Array:
     """Read a file of one picture, upright and at its full depth.
 
     Parameters
     ----------
     path : str, path-like or binary file
         The file. Its content decides the format. An open file is read from its start.
-    color : bool, default=False
-        Return RGB rather than gray. A gray file then gives three equal channels.
+    color : bool or None, default=False
+        Return RGB rather than gray. A gray file then gives three equal channels. With ``None``,
+        the file decides.
 
     Returns
     -------
@@ -46,12 +47,11 @@ def read_image(path: Source, *, color: bool = False) -> Array:
         return picture_in(file, color)
 
 
-def picture_in(file: Opened, color: bool, *, limit: bool = True) -> Array:
-    """Without the ``limit``, a TIFF may have any number of pixels."""
+def picture_in(file: Opened, color: Color) -> Array:
     if file.kind == "TIFF":
         from .tiff_pictures import read_tiff
 
-        return read_tiff(file.stream, color, limit=limit)
+        return read_tiff(file.stream, color)
     if file.kind == "NPY":
         return _picture_of_array(stored(file).values, color)
     return decode(single_picture(file.stream), file.stream, color)
@@ -67,7 +67,7 @@ def single_picture(stream: IO[bytes]) -> ImageFile:
     return picture
 
 
-def _picture_of_array(values: Array, color: bool) -> Array:
+def _picture_of_array(values: Array, color: Color) -> Array:
     while values.ndim > 2 and len(values) == 1:
         values = values[0]
     colored = values.ndim == 3 and values.shape[2] in (1, 3, 4)
@@ -78,15 +78,15 @@ def _picture_of_array(values: Array, color: bool) -> Array:
     return picture_of(values.view("u1") * 255 if values.dtype == bool else values, color)
 
 
-def pixels_of(picture: Image.Image, *, color: bool = False) -> Array:
+def pixels_of(picture: Image.Image, *, color: bool | None = False) -> Array:
     """Convert a PIL image as `read_image` converts a file.
 
     Parameters
     ----------
     picture : PIL.Image.Image
         An image in any mode; of a sequence, the current frame is taken. It is not changed.
-    color : bool, default=False
-        Return RGB rather than gray.
+    color : bool or None, default=False
+        Return RGB rather than gray. With ``None``, the image's mode decides.
 
     Returns
     -------
@@ -121,7 +121,7 @@ def pixels_of(picture: Image.Image, *, color: bool = False) -> Array:
         return convert(picture, color)
 
 
-def _decode_afresh(picture: ImageFile, stream: IO[bytes], color: bool) -> Array:
+def _decode_afresh(picture: ImageFile, stream: IO[bytes], color: Color) -> Array:
     position = stream.tell()
     try:
         if picture.format == "TIFF":

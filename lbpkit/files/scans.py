@@ -1,72 +1,102 @@
-"""The two files of an object table: a scan, and its label image."""
+"""Files whose axes matter: scans with slices or channels, and their label images."""
+
+from typing import IO
 
 import numpy as np
 from PIL import Image
 
-from .arrays import stored
-from .colors import Array, upright
+from .arrays import Stored, stored
+from .colors import Array, turned, upright
 from .decoding import decode, orientation_of
 from .formats import NotOnePicture
-from .reading import picture_in, pixels_of, single_picture
-from .sources import Source, opened
+from .reading import picture_in, single_picture
+from .sources import Source, error_context, opened
+
+_LOSSY = "its compression changes pixels, and so invents objects; use PNG or a lossless TIFF"
+_COLORED = "a label image holds a number for each pixel, but this one has colors"
 
 
 def read_scan(source: Source, ndim: int, channel_axis: int | None) -> tuple[Array, int | None]:
     """An image or volume with ``ndim`` spatial axes, and the axis of its channels if known.
 
-    A picture is read as gray, unless ``channel_axis`` asks for channels.
+    A file of one picture is read as gray, unless ``channel_axis`` asks for channels.
     """
     with opened(source) as file:
         if not file.kind:
-            return picture_in(file, color=channel_axis is not None), -1
-        if ndim == 2 and channel_axis is None:
+            picture = picture_in(file, None if channel_axis is not None else False)
+            if ndim == 3:
+                raise OSError("it holds one picture, not a volume")
+            return picture, -1
+        if file.kind == "TIFF" and ndim == 2 and channel_axis is None:
+            from .tiff_pictures import read_tiff
+
             try:
-                return picture_in(file, color=False, limit=False), None
+                return read_tiff(file.stream, False, scan=True), None
             except NotOnePicture:
-                file.stream.seek(0)
-        values, axes, _ = stored(file)
-    named = [at for at, axis in enumerate(axes) if axis in "CS"]
-    return values, named[0] if channel_axis is None and len(named) == 1 else channel_axis
+                pass
+        values, axes = _upright(content := stored(file)), content.axes
+        named = [at for at, axis in enumerate(axes) if axis in "CS"]
+        # tifffile tags a volume of three or four slices as colors, unless it is told otherwise.
+        if ndim == values.ndim == 3 and named and axes != "SYX":
+            raise OSError(f"it holds one image with channels ({axes}), not a volume")
+        if channel_axis is None and len(named) == 1 and values.ndim > ndim:
+            return values, named[0]
+        return values, channel_axis
+
+
+def _upright(content: Stored) -> Array:
+    if content.orientation in (None, 1):
+        return content.values
+    axes = content.axes.index("Y"), content.axes.index("X")
+    front = content.values.swapaxes(0, axes[0]).swapaxes(1, axes[1])
+    return turned(front, content.orientation).swapaxes(1, axes[1]).swapaxes(0, axes[0])
 
 
 def read_objects(source: Source | Image.Image) -> Array:
-    """The numbers of a label image. A palette only colors them, unless it is all gray."""
+    """The numbers of a label image."""
     if isinstance(source, Image.Image):
-        return _numbers(pixels_of(source, color=True) if _is_plain(source) else _indices(source))
+        with error_context("the PIL image"):
+            return _numbers(source)
     with opened(source) as file:
         if not file.kind:
             picture = single_picture(file.stream)
-            if picture.format in ("JPEG", "MPO"):
-                raise OSError("JPEG changes pixels, and so invents objects; use PNG or TIFF")
-            if not _is_plain(picture):
-                return _indices(picture)
-            color = picture.mode in ("RGB", "RGBA")
-            return _numbers(decode(picture, file.stream, color))
-        values, axes, orientation = stored(file)
-        if (
-            axes == "YXS"
-            and values.shape[2] in (3, 4)
-            and (values == values[..., :1])[..., :3].all()
-        ):
-            values = values[..., 0]
-        elif values.ndim > 2 and 1 in values.shape[:-2] and values.ndim != 3:
-            values = values.reshape(
-                [side for side in values.shape[:-2] if side > 1] + [*values.shape[-2:]]
-            )
-        turned = values.ndim == 2 and orientation not in (None, 1)
-        return upright(np.ma.filled(values, 0), orientation) if turned else values
+            if picture.format == "PPM":  # whose numbers Pillow would stretch
+                return _without_colors(decode(picture, file.stream, None))
+            if _is_lossy(picture, file.stream):
+                raise OSError(_LOSSY)
+            return _numbers(picture)
+        if (content := stored(file)).lossy:
+            raise OSError(_LOSSY)
+        values = _upright(content)
+        if content.axes == "YXS" and values.shape[2] in (3, 4):
+            return _without_colors(values)
+        while values.ndim > 3 and len(values) == 1:
+            values = values[0]
+        return values
 
 
-def _is_plain(picture: Image.Image) -> bool:
-    palette = np.reshape(picture.getpalette() or [], (-1, 3)) if picture.mode == "P" else None
-    return palette is None or bool((palette == palette[:, :1]).all())
+def _is_lossy(picture: Image.Image, stream: IO[bytes]) -> bool:
+    if picture.format == "WEBP":
+        stream.seek(0)
+        return b"VP8L" not in stream.read()
+    return picture.format in ("JPEG", "MPO", "AVIF")
 
 
-def _indices(picture: Image.Image) -> Array:
-    return upright(np.asarray(picture), orientation_of(picture))
+def _numbers(picture: Image.Image) -> Array:
+    numbers = np.asarray(picture)
+    if picture.mode == "P" and picture.format != "TIFF":
+        # Optimizers turn a gray image into a gray palette, in any order. Others only color numbers.
+        palette = np.array(picture.getpalette(), np.uint8).reshape(-1, 3)
+        numbers = palette[numbers, 0] if (palette == palette[:, :1]).all() else numbers
+    return upright(_without_colors(numbers), orientation_of(picture))
 
 
-def _numbers(pixels: Array) -> Array:
-    if pixels.ndim == 3 and (pixels != pixels[..., :1]).any():
-        raise OSError("a label image holds a number for each pixel, but this one has colors")
-    return pixels[..., 0] if pixels.ndim == 3 else pixels
+def _without_colors(pixels: Array) -> Array:
+    """Gray that was saved with channels. What is transparent is background."""
+    if pixels.ndim == 2:
+        return pixels
+    if pixels.shape[2] % 2 == 0:
+        pixels = pixels[..., :-1] * (pixels[..., -1:] != 0 if pixels[..., -1].any() else True)
+    if (pixels != pixels[..., :1]).any():
+        raise OSError(_COLORED)
+    return pixels[..., 0]

@@ -28,7 +28,7 @@ class Opened(NamedTuple):
 
 def is_file(item: Any) -> bool:
     """Whether this is a path or an open file."""
-    return isinstance(item, str | os.PathLike) or callable(getattr(type(item), "read", None))
+    return isinstance(item, str | os.PathLike) or callable(getattr(item, "read", None))
 
 
 @contextmanager

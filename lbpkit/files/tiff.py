@@ -1,23 +1,24 @@
 """What a TIFF holds: its images, apart from previews and masks, and where they have no data."""
 
-import math
 import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
+from operator import attrgetter
 from typing import IO, Any
 
 import numpy as np
 import tifffile
 
-from .colors import Array
+from .colors import Array, looks_like_alpha, white_of
 from .formats import CAMERA_RAW, TRUNCATED
-from .tiff_samples import MISSING_PIXELS, samples_of
+from .tiff_samples import MISSING_PIXELS, is_no_data, no_data_value, samples_of
 
 #: What slide scanners store beside the slide.
 _EXTRAS = frozenset({"thumbnail", "label", "macro", "overview", "map", "probability"})
 _SENSOR_DATA = (tifffile.PHOTOMETRIC.CFA, tifffile.PHOTOMETRIC.LINEAR_RAW)
-_GDAL_NODATA = 42113
+_LOSSY = frozenset({6, 7, 33003, 33005, 33007, 34892})  # kinds of JPEG
 
 
 @contextmanager
@@ -85,30 +86,6 @@ def _check_imagej_stack(file: Any, series: Any) -> None:
         raise OSError(f"{TRUNCATED}: its stack of {declared} images is incomplete")
 
 
-def no_data_value(page: Any) -> Any:
-    """GDAL's no-data value in the pixels' type, or ``None``."""
-    if (text := page.tags.valueof(_GDAL_NODATA)) in (None, ""):
-        return None
-    text = text.strip().replace(",", ".")
-    # Old Windows programs spell NaN as 1.#QNAN or -1.#IND.
-    value = float(re.sub(r".*#(QNAN|IND).*", "nan", text).replace("1.#INF", "inf"))
-    if page.dtype.kind == "f":
-        # The most negative float32 is often written with a few digits too few, or too large.
-        limit = float(np.finfo(page.dtype).max)
-        return page.dtype.type(
-            math.copysign(limit, value) if math.isclose(abs(value), limit, rel_tol=1e-5) else value
-        )
-    if page.dtype.kind not in "iu" or not value.is_integer():
-        return None
-    whole = int(text) if text.lstrip("-").isdecimal() else int(value)
-    return whole if np.iinfo(page.dtype).min <= whole <= np.iinfo(page.dtype).max else None
-
-
-def is_no_data(values: Array, marker: Any) -> Array:
-    found: Array = np.isnan(values) if marker != marker else values == marker
-    return np.asarray(found)
-
-
 def invalid_pixels(file: Any, page: Any) -> Array | None:
     """``(n, height, width)``: the zeros of the validity masks that have the size of ``page``."""
     sides = page.imagelength, page.imagewidth
@@ -119,35 +96,45 @@ def invalid_pixels(file: Any, page: Any) -> Array | None:
     return None
 
 
-def stored_array(stream: IO[bytes], path: str | None) -> tuple[Array, str, Any]:
-    """All of the pixels, tifffile's letter for each of their axes, and their orientation."""
+def stored_array(stream: IO[bytes], path: str | None) -> tuple[Array, str, Any, bool]:
+    """All pixels, tifffile's letter for each axis, their orientation, and whether they are JPEG."""
     with open_tiff(stream, ome=True) as file:
         first, *others = images = images_in(file)
-        if any((each.shape, each.dtype) != (first.shape, first.dtype) for each in others):
-            shapes = ", ".join(f"{each.dtype} {each.shape}" for each in images[:3])
-            raise OSError(
-                f"it holds {len(images)} images that make no stack ({shapes}); choose one with "
-                "tifffile.imread(path, series=n)"
-            )
-        axes = "I" * bool(others) + first.axes
-        if others:  # a stack that was written a page at a time
-            values = np.empty((len(images), *first.shape), first.dtype)
-            for index, series in enumerate(images):
-                values[index] = _values(file, series, None)
-        else:
-            values = _values(file, first, path)
         page = first.keyframe
-        mask = None if (marker := no_data_value(page)) is None else is_no_data(values, marker)
+        values, axes = (
+            _stacked(file, images) if others else (_values(file, first, path), first.axes)
+        )
+        masks = [] if (marker := no_data_value(page)) is None else [is_no_data(values, marker)]
         if (invalid := invalid_pixels(file, page)) is not None:
-            shape = [
-                side if axis in "YX" else 1 for axis, side in zip(axes, values.shape, strict=True)
-            ]
-            shape[0] *= len(invalid)
-            mask = np.broadcast_to(invalid.reshape(shape), values.shape) | (
-                False if mask is None else mask
-            )
-        masked = np.ma.MaskedArray(values, mask) if mask is not None and mask.any() else values
-        return masked, axes, page.tags.valueof("Orientation")
+            sides = [side if at in "YX" else 1 for at, side in zip(axes, values.shape, strict=True)]
+            masks.append(invalid.reshape(sides[0] * len(invalid), *sides[1:]))
+        if page.is_geotiff and "S" in axes and page.extrasamples[-1:] in ((1,), (2,)):
+            alpha = values.take([-1], axes.index("S"))
+            if alpha.any() and looks_like_alpha(alpha, white_of(alpha.dtype)):
+                masks.append(alpha == 0)
+        if masks := [np.broadcast_to(mask, values.shape) for mask in masks if mask.any()]:
+            values = np.ma.MaskedArray(values, reduce(np.logical_or, masks).copy())
+        return values, axes, page.tags.valueof("Orientation"), page.compression in _LOSSY
+
+
+def _stacked(file: Any, images: list[Any]) -> tuple[Array, str]:
+    """A stack that was written a part at a time, or whose pages are compressed in several ways."""
+    if images[0].kind == "generic":  # it has grouped the pages by their tags
+        parts = sorted(
+            (page for each in images for page in each.pages), key=attrgetter("treeindex")
+        )
+    else:
+        parts = images
+    if len(kinds := dict.fromkeys(f"{part.dtype} {part.shape}" for part in parts)) > 1:
+        raise OSError(
+            f"it holds {len(parts)} images that make no stack ({', '.join([*kinds][:3])}); choose "
+            "one with tifffile.imread(path, series=n)"
+        )
+    values = np.empty((len(parts), *parts[0].shape), parts[0].dtype)
+    for target, part in zip(values, parts, strict=True):
+        read = _values(file, part, None) if parts is images else samples_of(part)
+        target[...] = read.reshape(target.shape)
+    return values, "I" + parts[0].axes
 
 
 def _values(file: Any, series: Any, path: str | None) -> Array:

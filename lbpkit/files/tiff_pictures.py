@@ -8,9 +8,18 @@ from PIL import Image
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from . import tiff
-from .colors import Array, assembled, check_alpha, looks_like_alpha, on_white, upright, white_of
+from .colors import (
+    Array,
+    Color,
+    assembled,
+    check_alpha,
+    looks_like_alpha,
+    on_white,
+    upright,
+    white_of,
+)
 from .formats import NotOnePicture, check_pixel_count
-from .tiff_samples import FAX, comes_as_rgb, samples_of
+from .tiff_samples import FAX, comes_as_rgb, is_no_data, no_data_value, samples_of
 
 _N_COLORS: dict[int, int] = {
     PHOTOMETRIC.MINISWHITE: 1,
@@ -25,14 +34,17 @@ _ALPHAS = EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA
 
 
 def read_tiff(
-    stream: IO[bytes], color: bool, index: int | None = None, *, limit: bool = True
+    stream: IO[bytes], color: Color, index: int | None = None, *, scan: bool = False
 ) -> Array:
-    """Read the page with this ``index``; by default the file's one picture."""
+    """Read the page with this ``index``; by default the file's one picture.
+
+    A ``scan`` may have any size, and is no picture if it has channels or bands that one would lack.
+    """
     with tiff.open_tiff(stream) as file:
-        page = _only_page(file) if index is None else file.pages[index].aspage()
+        page = _only_page(file, scan) if index is None else file.pages[index].aspage()
         if page.imagedepth > 1:
             raise NotOnePicture(f"a volume of {page.imagedepth} slices")
-        if limit:
+        if not scan:
             check_pixel_count(page.imagelength * page.imagewidth)
         if page.dtype is None or page.dtype.kind == "c":
             raise NotOnePicture("complex or unusual numbers")
@@ -42,16 +54,20 @@ def read_tiff(
             raise NotOnePicture(f"{page.samplesperpixel} bands that are not colors")
         samples = samples_of(page)
         samples = samples[0, 0] if len(samples) == 1 else np.moveaxis(samples[:, 0, :, :, 0], 0, 2)
+        if scan and _has_further_bands(samples, page, _N_COLORS[kind]):
+            raise NotOnePicture("bands beside its colors")
         return _picture(
-            samples, page, kind, color, tiff.invalid_pixels(file, page) if index is None else None
+            samples, page, kind, color, None if index else tiff.invalid_pixels(file, page)
         )
 
 
-def _only_page(file: Any) -> Any:
+def _only_page(file: Any, scan: bool) -> Any:
     images = tiff.images_in(file)
     count = sum(each.size // each.keyframe.size for each in images)
     if count > 1:
         raise NotOnePicture(f"several pages or frames ({count})")
+    if scan and "C" in images[0].axes:
+        raise NotOnePicture("channels")
     return images[0].keyframe
 
 
@@ -68,7 +84,17 @@ def _photometric(page: Any) -> int:
     return int(page.photometric)
 
 
-def _picture(samples: Array, page: Any, kind: int, color: bool, invalid: Array | None) -> Array:
+def _has_further_bands(samples: Array, page: Any, n_colors: int) -> bool:
+    extras = np.moveaxis(samples[..., n_colors:], 2, 0)
+    return len(extras) > 1 or any(
+        band.min() != band.max()
+        and (EXTRASAMPLE.UNSPECIFIED in page.extrasamples or page.is_geotiff)
+        and not looks_like_alpha(band, white_of(band.dtype))
+        for band in extras
+    )
+
+
+def _picture(samples: Array, page: Any, kind: int, color: Color, invalid: Array | None) -> Array:
     """From ``(height, width, samples)`` as they are stored."""
     n_colors, orientation = _N_COLORS[kind], page.tags.valueof("Orientation")
     if samples.shape[2] < n_colors or page.tags.valueof("InkSet", 1) != 1:
@@ -82,13 +108,15 @@ def _picture(samples: Array, page: Any, kind: int, color: bool, invalid: Array |
     colors, alpha = samples[..., :n_colors], _alpha(samples, page, n_colors, white)
 
     missing = [] if invalid is None else [invalid[0]]
-    if (marker := tiff.no_data_value(page)) is not None:
-        missing.append(tiff.is_no_data(colors, marker).all(axis=2))
+    if (marker := no_data_value(page)) is not None:
+        missing.append(is_no_data(colors, marker).all(axis=2))
     if alpha is not None and page.is_geotiff:  # there, it marks where there is no data
         missing.append(alpha[..., 0] == 0)
         alpha = None
 
     shown = _shown_by(page, kind, samples.dtype, white)
+    if kind == PHOTOMETRIC.PALETTE and color is False and _is_display_table(page):
+        shown = None
 
     def opaque(rows: slice) -> Array:
         band = colors[rows] if shown is None else shown(colors[rows])
@@ -99,14 +127,14 @@ def _picture(samples: Array, page: Any, kind: int, color: bool, invalid: Array |
         premultiplied = EXTRASAMPLE.ASSOCALPHA in page.extrasamples
         return on_white(np.dstack([band, opacity.astype(band.dtype)]), full, premultiplied)
 
-    if shown is None and alpha is None and n_colors == 1 + 2 * color:
-        picture = upright(colors if color else colors[..., 0], orientation)
+    if shown is None and alpha is None and color in (None, n_colors == 3):
+        picture = upright(colors if n_colors == 3 else colors[..., 0], orientation)
     else:
         picture = assembled(samples.shape, opaque, color, orientation)
     if not missing or not (mask := np.logical_or.reduce(missing)).any():
         return picture
     mask = upright(mask, orientation)
-    return np.ma.MaskedArray(picture, np.dstack([mask] * 3) if color else mask)
+    return np.ma.MaskedArray(picture, np.dstack([mask] * 3) if picture.ndim == 3 else mask)
 
 
 def _alpha(samples: Array, page: Any, n_colors: int, white: int) -> Array | None:
@@ -156,6 +184,13 @@ def _palette(page: Any) -> Callable[[Array], Array]:
     if entries.max() < 256 or page.bitspersample <= 8:
         entries = (entries >> (8 if entries.max() > 255 else 0)).astype(np.uint8)
     return lambda indices: entries.take(indices[..., 0], axis=0)
+
+
+def _is_display_table(page: Any) -> bool:
+    """Microscopes tint a gray channel with a palette, whose own gray has far fewer levels."""
+    brightest = np.asarray(page.colormap).reshape(3, -1).max(axis=0)
+    ramp = np.array_equal(brightest >> (8 if brightest.max() > 255 else 0), np.arange(256))
+    return bool(ramp or (page.parent.is_imagej and page.bitspersample == 8))
 
 
 def _lab_to_rgb(lab: Array) -> Array:

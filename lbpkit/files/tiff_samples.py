@@ -1,6 +1,7 @@
-"""A page of a TIFF to its samples."""
+"""A page of a TIFF to its samples, and the value that marks those with no data."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from .formats import TRUNCATED, USE_AN_ARRAY
 
 FAX = COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4
 _DEFLATE = COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE
-# imagecodecs' own fax decoder gets some valid pages wrong, and it has none for the other two.
-_LEFT_TO_LIBTIFF = *FAX, COMPRESSION.THUNDERSCAN, COMPRESSION.NEXT
+# tifffile gets some valid faxes wrong, drops LERC's own mask, and lacks the other two.
+_LEFT_TO_LIBTIFF = *FAX, COMPRESSION.LERC, COMPRESSION.THUNDERSCAN, COMPRESSION.NEXT
+_GDAL_NODATA = 42113
 MISSING_PIXELS = f"{TRUNCATED}: part of its pixels is missing"
 
 
@@ -30,10 +32,13 @@ def samples_of(page: Any) -> Array:
     by_codec = first.compression in TIFF.IMAGE_COMPRESSIONS and first.shaped[-1] == 3
     if comes_as_rgb(first) and (first.compression == COMPRESSION.OJPEG or not by_codec):
         return _rgb_by_libtiff(page)
-    if first.compression in _LEFT_TO_LIBTIFF:
+    jpeg_planes = first.compression == COMPRESSION.JPEG and first.shaped[0] > 1
+    if first.compression in _LEFT_TO_LIBTIFF or jpeg_planes:
         return _by_libtiff(page).reshape(first.shaped)
     if first.compression not in TIFF.DECOMPRESSORS:
         raise OSError(f"its compression, {first.compression!r}, is not supported; {USE_AN_ARRAY}")
+    if (marker := no_data_value(first)) is not None:
+        first.nodata = marker  # It fills the tiles that a sparse file leaves out.
     try:
         samples: Array = page.asarray(squeeze=False, maxworkers=1)
     except RuntimeError:
@@ -73,3 +78,27 @@ def _rgb_by_libtiff(page: Any) -> Array:
     if page.keyframe.planarconfig == 2:
         return np.moveaxis(rgb, 2, 0)[:, np.newaxis, :, :, np.newaxis]
     return rgb[np.newaxis, np.newaxis]
+
+
+def no_data_value(page: Any) -> Any:
+    """GDAL's no-data value in the pixels' type, or ``None``."""
+    if (text := page.tags.valueof(_GDAL_NODATA)) in (None, ""):
+        return None
+    text = text.strip().replace(",", ".")
+    # Old Windows programs spell NaN as 1.#QNAN or -1.#IND.
+    value = float(re.sub(r".*#(QNAN|IND).*", "nan", text).replace("1.#INF", "inf"))
+    if page.dtype.kind == "f":
+        # The most negative float32 is often written with a few digits too few, or too large.
+        limit = float(np.finfo(page.dtype).max)
+        return page.dtype.type(
+            math.copysign(limit, value) if math.isclose(abs(value), limit, rel_tol=1e-5) else value
+        )
+    if page.dtype.kind not in "iu" or not value.is_integer():
+        return None
+    whole = int(text) if text.lstrip("-").isdecimal() else int(value)
+    return whole if np.iinfo(page.dtype).min <= whole <= np.iinfo(page.dtype).max else None
+
+
+def is_no_data(values: Array, marker: Any) -> Array:
+    found: Array = np.isnan(values) if marker != marker else values == marker
+    return np.asarray(found)

@@ -70,8 +70,15 @@ def map_arguments(first: Any, estimator: Any, image: Any, method: Any) -> tuple[
     ):
         descriptor, estimator = _split(pipeline)
         windows = _fitted_windows(descriptor)
-        if first is not None:
-            windows = first if isinstance(first, Regions) else check_descriptor(first).get_regions()
+        if isinstance(first, Regions):
+            windows = first
+        elif first is not None:
+            if check_descriptor(first).value_names(None) != descriptor.value_names(None):
+                raise ValueError(
+                    f"The pipeline was trained on {descriptor!r}, not on {first!r}. To choose only "
+                    "its windows, pass those: predict_map(Windows(size, stride), pipeline, image)."
+                )
+            windows = first.get_regions()
     else:
         descriptor = check_descriptor(first)
         windows = descriptor.get_regions()

@@ -8,7 +8,6 @@ import numpy as np
 from .._core.docstrings import documented
 from .._core.memory import allocate
 from .._core.parallel import progress, run
-from .._core.pixels import as_array
 from .._core.types import Array
 from .models import map_arguments
 from .tiles import MapPlan, Tile
@@ -49,7 +48,8 @@ def predict_map(
         with nothing to count is masked, and at full size so is each pixel that has no data.
     """
     model, image = map_arguments(descriptor, classifier, image, response_method)
-    image = model.descriptor.accepts.channels_last(as_array(image))
+    accepts = model.descriptor.accepts
+    image = accepts.channels_last(accepts.read(image))
     plan = MapPlan(model, image, full_size)
     first, *others = product(plan.strips[0], plan.strips[1])
 

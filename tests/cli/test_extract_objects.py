@@ -21,7 +21,7 @@ def save(name, pixels, **options):
 
 @pytest.mark.parametrize(
     ("folder", "ending"),
-    [("masks", ""), ("masks", "_labels"), ("cells/masks", ""), ("cells", "_cp_masks")],
+    [("masks", ""), ("masks", ".ome_Labels"), ("cells/masks", ""), ("cells", "_cp_masks")],
 )
 def test_a_row_for_each_object(cli, folder, ending):
     for name, image in {"=sick/1": IMAGE, "well/1": IMAGE[::-1]}.items():

@@ -159,6 +159,12 @@ def save_label_image(path, kind):
     if "shuffled" in kind:  # as optimizers leave a gray image
         picture = Image.fromarray(6 - OBJECTS)
         picture.putpalette(np.repeat(np.arange(6, -1, -1), 3).tolist())
+    if "clear" in kind:
+        return Image.fromarray(
+            np.uint8([OBJECTS + 9 * (OBJECTS == 0), 255 * (OBJECTS > 0)]).transpose(1, 2, 0)
+        ).save(path)
+    if "keyed" in kind:
+        return picture.save(path, transparency=0)
     return (picture.convert("RGB") if "rgb" in kind else picture).save(path)
 
 
@@ -170,7 +176,10 @@ def save_label_image(path, kind):
         "colored png",
         "shuffled png",
         "rgb png",
+        "clear png",
+        "keyed png",
         "bmp",
+        "pgm",
         "npy",
         "float tif",
         "colored tif",
@@ -189,7 +198,13 @@ def test_label_images_as_programs_save_them(tmp_path, kind):
 
 
 @pytest.mark.parametrize(
-    ("name", "pixels", "cause"), [("a.jpg", OBJECTS, "JPEG"), ("a.png", noise(30, 40, 3), "colors")]
+    ("name", "pixels", "cause"),
+    [
+        ("a.jpg", OBJECTS, "invents"),
+        ("a.webp", OBJECTS, "invents"),
+        ("a.tif", noise(30, 40, 3), "colors"),
+        ("a.png", noise(30, 40, 3), "colors"),
+    ],
 )
 def test_files_that_hold_no_numbers(tmp_path, name, pixels, cause):
     Image.fromarray(pixels).save(tmp_path / name)
@@ -231,3 +246,24 @@ def test_a_tiff_names_its_own_channels(tmp_path):
 def test_refusals(arguments, error, message):
     with pytest.raises(error, match=message):
         object_table(*arguments)
+
+
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_an_orientation_turns_channels_and_objects_alike(tmp_path, orientation):
+    image, tags = noise(30, 40, 3), [(274, "H", 1, orientation, True)]
+    tifffile.imwrite(tmp_path / "image.tif", image, extratags=tags)
+    tifffile.imwrite(tmp_path / "objects.tif", OBJECTS, extratags=tags)
+    table = object_table(tmp_path / "image.tif", tmp_path / "objects.tif", channel_axis=-1)
+    turns = {3: 2, 6: -1}[orientation]
+    assert_same(table, object_table(np.rot90(image, turns), np.rot90(OBJECTS, turns)))
+
+
+def test_no_band_of_a_scan_is_merged_or_dropped(tmp_path):
+    bands, geo = noise(30, 40, 4), [(34735, "H", 4, (1, 1, 0, 0))]
+    tifffile.imwrite(tmp_path / "rgbn.tif", bands, extratags=geo)
+    assert_same(object_table(tmp_path / "rgbn.tif", OBJECTS), object_table(bands, OBJECTS))
+    np.save(tmp_path / "three.npy", three := bands[..., :3])
+    options = {"photometric": "rgb", "planarconfig": "separate", "metadata": {"axes": "CYX"}}
+    tifffile.imwrite(tmp_path / "three.tif", np.moveaxis(three, 2, 0), **options)
+    for name in "three.npy", "three.tif":
+        assert_same(object_table(tmp_path / name, OBJECTS), object_table(three, OBJECTS))

@@ -143,3 +143,15 @@ def test_a_volume_may_be_a_file(tmp_path):
 def test_one_unmasked_slice_still_fills_all_three_histograms():
     volume = np.ma.MaskedArray(noise(5, 9, 9), np.indices((5, 9, 9))[0] != 2)
     assert_allclose(LBPTOP().transform([volume]).reshape(3, 59).sum(axis=1), 1, 1e-6)
+
+
+def test_a_files_channels_are_no_frames(tmp_path):
+    descriptor, stack = lk.Histograms(lk.SphericalLBP()), noise(5, 2, 8, 9)
+    tifffile.imwrite(tmp_path / "zc.tif", stack, imagej=True, metadata={"axes": "ZCYX"})
+    expected = descriptor.transform([np.moveaxis(stack, 1, -1)])
+    assert_array_equal(descriptor.transform([tmp_path / "zc.tif"]), expected)
+    tifffile.imwrite(tmp_path / "c.tif", stack[0], imagej=True, metadata={"axes": "CYX"})
+    with pytest.raises(OSError, match="not a volume"):
+        descriptor.transform([tmp_path / "c.tif"])
+    flat = lk.Histograms(channel_axis=0)
+    assert_array_equal(flat.transform([tmp_path / "c.tif"]), flat.transform([stack[0]]))

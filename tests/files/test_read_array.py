@@ -111,3 +111,10 @@ def test_other_files(tmp_path):
     Image.fromarray(STACK[0]).save(tmp_path / "a.png")
     with pytest.raises(OSError, match=r"a\.png.*read_image"):
         read_array(tmp_path / "a.png")
+
+
+def test_pages_keep_their_order_whatever_their_compression(path):
+    with tifffile.TiffWriter(path) as writer:
+        for index, page in enumerate(STACK):
+            writer.write(page, compression="zlib" if index % 2 else None, metadata=None)
+    assert_array_equal(read_array(path), STACK)

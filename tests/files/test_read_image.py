@@ -5,6 +5,7 @@ import re
 import struct
 import subprocess
 import sys
+import tempfile
 import warnings
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -327,6 +328,10 @@ def test_binary_files_are_images(tmp_path, suffix):
     expected = Histograms().transform([GRAY] * 9)
     assert_array_equal(Histograms(n_jobs=2).fit_transform([written] * 9), expected)
     assert written.tell() == path.stat().st_size
+
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(path.read_bytes())
+        assert_array_equal(read_image(file), GRAY)
 
     def files():
         for _ in range(9):

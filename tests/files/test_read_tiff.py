@@ -277,6 +277,7 @@ def test_a_maps_alpha_marks_where_it_has_data(path):
         path, np.dstack([noise("u1", (24, 40, 3)), valid * np.uint8(255)]), extratags=GEO
     )
     assert_array_equal(read_image(path).mask, ~valid)
+    assert_array_equal(read_array(path).mask, np.dstack([~valid] * 4))
 
 
 def test_a_cloud_optimized_file_with_validity_masks(path):
@@ -355,3 +356,26 @@ def test_a_preview_is_never_taken_for_the_picture(path, photometric):
             read_image(path)
     else:
         assert_reads(path, noise("u2"), pillow=False)
+
+
+@pytest.mark.parametrize("imagej", [False, True])
+def test_a_tinted_channel_keeps_its_levels(path, imagej):
+    blue = np.outer([0, 0, 256], np.arange(256)).astype("u2")
+    tifffile.imwrite(path, noise("u1"), imagej=imagej, colormap=blue // (1 + imagej))
+    assert_reads(path, noise("u1"), pillow=False)
+    assert not read_image(path, color=True)[..., :2].any()
+
+
+def test_the_tiles_that_a_sparse_file_leaves_out_have_no_data(path):
+    tiles, tag = iter([noise("f4", (16, 16)), None]), (42113, "s", 0, "-3.4028234663852886e+38")
+    tifffile.imwrite(path, tiles, shape=(16, 32), dtype="f4", tile=(16, 16), extratags=[tag])
+    for read in read_image, read_array:
+        assert read(path).mask.tolist() == [[False] * 16 + [True] * 16] * 16
+
+
+def test_lerc_keeps_its_own_mask(path):
+    heights, valid = noise("f4"), noise("i1") > 0
+    strips = iter([imagecodecs.lerc_encode(heights, masks=valid, version=4)])
+    options = {"shape": (24, 40), "dtype": "f4", "compression": "lerc", "rowsperstrip": 24}
+    tifffile.imwrite(path, strips, extratags=[(42113, "s", 0, "nan")], **options)
+    assert read_image(path).tolist() == np.ma.MaskedArray(heights, ~valid).tolist()
