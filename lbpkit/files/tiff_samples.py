@@ -30,10 +30,11 @@ def samples_of(page: Any) -> Array:
     if first.compression != COMPRESSION.OJPEG:  # its strips are often described wrongly
         _check_data(page)
     by_codec = first.compression in TIFF.IMAGE_COMPRESSIONS and first.shaped[-1] == 3
-    if comes_as_rgb(first) and (first.compression == COMPRESSION.OJPEG or not by_codec):
+    ycbcr = comes_as_rgb(first) and (first.compression == COMPRESSION.OJPEG or not by_codec)
+    rgb_planes = first.photometric == PHOTOMETRIC.RGB and first.shaped[0] == 3
+    if ycbcr or (rgb_planes and first.compression == COMPRESSION.JPEG):
         return _rgb_by_libtiff(page)
-    jpeg_planes = first.compression == COMPRESSION.JPEG and first.shaped[0] > 1
-    if first.compression in _LEFT_TO_LIBTIFF or jpeg_planes:
+    if first.compression in _LEFT_TO_LIBTIFF:
         return _by_libtiff(page).reshape(first.shaped)
     if first.compression not in TIFF.DECOMPRESSORS:
         raise OSError(f"its compression, {first.compression!r}, is not supported; {USE_AN_ARRAY}")

@@ -228,6 +228,14 @@ def test_the_codecs_of_slides_and_maps(path, compression):
     assert_allclose(read_image(path, color=True), np.int16(ramp), atol=8)
 
 
+def test_jpeg_in_separate_planes(path):
+    ramp = np.uint8(np.indices((3, 32, 48)).T @ [30, 2, 2]).T.copy()
+    strips = (imagecodecs.jpeg8_encode(plane, 95) for plane in ramp)
+    options = {"photometric": "rgb", "planarconfig": "separate", "rowsperstrip": 32}
+    tifffile.imwrite(path, strips, shape=ramp.shape, dtype="u1", compression="jpeg", **options)
+    assert_allclose(read_array(path), np.int16(ramp), atol=4)
+
+
 def test_a_last_strip_with_padding(path):
     pixels = noise("u1")
     strips = (
