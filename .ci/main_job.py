@@ -8,7 +8,6 @@ from pathlib import Path
 from PIL import Image
 from sklearn.datasets import load_sample_image
 from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
 
 import lbpkit as lk
 
@@ -20,11 +19,9 @@ with tempfile.TemporaryDirectory() as root:
         for index in range(10):
             patch = load_sample_image(f"{name}.jpg")[250:400, 30 * index :][:, :200]
             Image.fromarray(patch).save(Path(root, name, f"{index}.png"))
-    model = make_pipeline(
-        lk.Histograms(lk.LBP(8, 2, mapping="u2"), lk.Grid(2, 2)), lk.NearestNeighborClassifier()
-    )
-    accuracy = cross_val_score(model, *lk.scan_folder(root)).mean()
+    accuracy = cross_val_score(lk.TextureClassifier(), *lk.scan_folder(root), cv=2).mean()
     command = Path(sys.executable).with_name("lbpkit")
-    subprocess.run([command, "extract", root, "-o", Path(root, "features.npz")], check=True)
+    subprocess.run([command, "train", root, "-o", model := Path(root, "model")], check=True)
+    subprocess.run([command, "predict", model, Path(root, "china", "0.png")], check=True)
 print(f"accuracy {accuracy:.0%} at level {lk.simd_level()}")
 assert accuracy >= 0.9

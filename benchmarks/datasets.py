@@ -12,6 +12,8 @@ from lbpkit import Resize, read_image, scan_folder
 from lbpkit._core.types import Array
 
 Split = tuple[Array, Array]
+TEXTURES = "kth_scale", "merced", "outex", "uiuc", "usptex"
+DEFECTS = "tiles", "commutators"
 
 
 def data_folder(name: str) -> Path:
@@ -37,11 +39,16 @@ def att_splits(training_images: int) -> Iterator[Split]:
         yield np.flatnonzero(train), np.flatnonzero(~train)
 
 
-def lfw_table(name: str) -> dict[str, Array]:
-    """The columns, as text, of ``identity`` or ``gender``."""
-    with (data_folder("lfw") / f"{name}.csv").open(newline="", encoding="utf-8-sig") as file:
+def table(folder: str, name: str) -> dict[str, Array]:
+    """The columns of a CSV file, as text."""
+    with (data_folder(folder) / f"{name}.csv").open(newline="", encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     return {column: np.array([row[column] for row in rows]) for column in rows[0]}
+
+
+def lfw_table(name: str) -> dict[str, Array]:
+    """``identity`` or ``gender``."""
+    return table("lfw", name)
 
 
 def lfw_crops(table: dict[str, Array], *, displaced: bool = False) -> list[Array]:
@@ -73,3 +80,33 @@ def kth_tips() -> tuple[Array, Array, list[Split]]:
     order = np.argsort(paths)
     splits = StratifiedShuffleSplit(10, train_size=400, random_state=0).split(paths, labels[order])
     return paths[order], labels[order], list(splits)
+
+
+def _images(folder: str, files: Array) -> list[Array]:
+    root = data_folder(folder).parent
+    return [read_image(root / file, color=None) for file in files]
+
+
+def textures(name: str) -> tuple[list[Array], Array, list[Split]]:
+    """One of ``TEXTURES``: its images, their labels, and its splits."""
+    columns = table("textures", name)
+    splits = [columns[key] == "train" for key in columns if key.startswith("split")]
+    return (
+        _images("textures", columns["file"]),
+        columns["label"],
+        [(np.flatnonzero(train), np.flatnonzero(~train)) for train in splits],
+    )
+
+
+def mosaics() -> tuple[list[Array], Array, Array]:
+    """The mosaics, and the scribbles and the truth that they share."""
+    scribbles, truth = _images("mosaics", ["mosaics/scribbles.png", "mosaics/truth.png"])
+    return _images("mosaics", table("mosaics", "mosaics")["file"]), scribbles, truth
+
+
+def defects(name: str) -> tuple[list[Array], list[Array], Array]:
+    """One of ``DEFECTS``: good images to train on, test images, and which of those have flaws."""
+    columns = table("defects", name)
+    train = columns["split"] == "train"
+    good, probes = (_images("defects", columns["file"][rows]) for rows in (train, ~train))
+    return good, probes, columns["defective"][~train] == "1"

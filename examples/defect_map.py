@@ -1,40 +1,27 @@
-"""Find flaws in a surface, having seen only a sound part of it."""
+"""Find flaws in a surface, having seen only sound parts of it."""
 
 import matplotlib.pyplot as plt
 import numpy as np
-from scipy.ndimage import gaussian_filter
 from skimage import data
-from sklearn.neighbors import LocalOutlierFactor
 
-from lbpkit import LBP, Histograms, Windows, plot, predict_map
+from lbpkit import DefectDetector, plot
 
-gravel = data.gravel()
-sound, surface = gravel[:224], gravel[224:].copy()
+grass = data.grass()
+sound = [piece for strip in np.vsplit(grass[:384], 3) for piece in np.hsplit(strip, 4)]
+detector = DefectDetector(false_alarm_rate=0.1).fit(sound)
 
-# Two flaws of ordinary brightness: a worn spot, and a tuft of grass.
+# Two flaws, drawn in: a stain and a wire.
+surface = grass[384:].copy()
 rows, columns = np.indices(surface.shape)
-worn = np.hypot(rows - 90, (columns - 130) / 1.6) < 36
-tuft = np.hypot(rows - 190, columns - 370) < 44
-surface[worn] = gaussian_filter(surface, 2)[worn]
-surface[tuft] = data.grass()[224:][tuft]
+surface[np.hypot(rows - 70, (columns - 130) / 1.6) < 14] //= 3
+surface[(abs(rows - 60 - 12 * np.sin(columns / 20)) < 2) & (abs(columns - 370) < 40)] = 0
 
-windows = Windows(40, stride=6)
-operators = [LBP(8, radius, mapping="riu2") for radius in (1, 2, 3)]
-descriptor = Histograms(operators, windows, norm="hellinger")
-
-# Learn from windows that hardly overlap, or each would be its neighbors' near twin.
-samples = Histograms(operators, Windows(40, stride=20), norm="hellinger").describe([sound])[0]
-detector = LocalOutlierFactor(novelty=True).fit(samples.vectors)
-flawed = predict_map(descriptor, detector, surface) == -1
-
-centers = (worn | tuft)[20::6, 20::6][: flawed.shape[0], : flawed.shape[1]]
-print(f"Flagged {flawed[centers].mean():.0%} of the windows centered on a flaw")
-print(f"Flagged {flawed[~centers].mean():.0%} of the others")
-
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 2.8), layout="constrained")
-left.imshow(surface, cmap="gray", vmin=0, vmax=255)
-left.set_title("Gravel with a worn spot and a tuft of grass")
-left.set_axis_off()
-classes, colors = np.where(flawed, "flaw", "sound"), {"flaw": "orangered", "sound": "none"}
-plot.class_map(classes, surface, windows, colors=colors, ax=right).set_title("predict_map")
+figure, (upper, lower) = plt.subplots(2, 1, figsize=(7, 3.8), layout="constrained")
+upper.imshow(surface, cmap="gray", vmin=0, vmax=255)
+upper.set_title("locate")
+upper.set_axis_off()
+for top, left, height, width in detector.locate(surface):
+    print(f"A flaw around row {top + height // 2}, column {left + width // 2}")
+    upper.add_patch(plt.Rectangle((left, top), width, height, fill=False, color="red", lw=2))
+plot.heat_map(detector.defect_map(surface), ax=lower).set_title("defect_map")
 figure.savefig("defect-map.png")

@@ -6,24 +6,22 @@ import time
 import numpy as np
 from skimage import data
 from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
 
-from lbpkit import CompletedLBP, Histograms, scan_folder, simd_level
+from lbpkit import TextureClassifier, scan_folder, simd_level
 
 
 def photograph_patches():
     """Training patches from the left half of each photograph, and test patches from the right."""
     photos = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
-    halves = []
-    for side in (0, 1):
-        windows = [
-            np.lib.stride_tricks.sliding_window_view(np.hsplit(photo, 2)[side], (48, 48))[
-                ::16, ::16
-            ]
+    halves = [
+        [
+            photo[top : top + 64, left : left + 64]
             for photo in photos.values()
+            for top in range(0, 512, 64)
+            for left in range(start, start + 256, 64)
         ]
-        halves.append(np.reshape(windows, (-1, 48, 48)))
+        for start in (0, 256)
+    ]
     labels = np.repeat(list(photos), len(halves[0]) // len(photos))
     return *halves, labels, labels
 
@@ -39,8 +37,7 @@ def folder_images(folder):
 
 def main(folder):
     train, test, known, truth = folder_images(folder) if folder else photograph_patches()
-    descriptor = Histograms([CompletedLBP(8, r) for r in (1, 2, 4, 8)], norm="hellinger")
-    model = make_pipeline(descriptor, SVC(C=100)).fit(train, known)
+    model = TextureClassifier(n_jobs=-1).fit(train, known).set_params(n_jobs=1)
     start = time.perf_counter()
     accuracy = model.score(test, truth)
     seconds = time.perf_counter() - start

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -57,3 +58,20 @@ def test_texture_on_kth_tips():
         paths
     )
     assert np.mean(cross_val_score(SVC(C=100), rows, materials, cv=splits)) >= 0.985
+
+
+def test_the_texture_classifier_across_scales():
+    images, labels, splits = datasets.textures("kth_scale")
+    assert cross_val_score(lk.TextureClassifier(), images, labels, cv=splits).mean() >= 0.95
+
+
+def test_the_segmenter_on_mosaics():
+    images, scribbles, truth = datasets.mosaics()
+    scores = [lk.TextureSegmenter().fit([at], [scribbles]).score([at], [truth]) for at in images]
+    assert np.mean(scores) >= 0.97
+
+
+@pytest.mark.parametrize("name", datasets.DEFECTS)
+def test_the_defect_detector_on_real_parts(name):
+    good, probes, flawed = datasets.defects(name)
+    assert roc_auc_score(flawed, -lk.DefectDetector(0.05).fit(good).score_samples(probes)) >= 0.9

@@ -12,6 +12,7 @@ import tifffile
 from PIL import Image
 from scipy.ndimage import label
 from skimage import data
+from surfaces import pieces, scratched
 
 import lbpkit
 from lbpkit.cli import main
@@ -55,7 +56,12 @@ def samples(tmp_path_factory):
                 name,
                 f"{index + 1}.png",
             )
-    save(np.hstack([data.brick()[:, :256], data.grass()[:, 256:]]), "scan.png")
+    save(scan := np.hstack([data.brick()[:, :256], data.grass()[:, 256:]]), "scan.png")
+    save(scan, "scans", "1.png")
+    save(np.uint8(np.eye(512) * np.repeat([1, 0, 2], [200, 112, 200])), "strokes", "1.png")
+    for index, piece in enumerate(pieces(data.grass(), 96)):
+        save(piece, "good_parts", f"{index + 1}.png")
+    save(scratched(piece), "part.png")
     save(data.coins(), "cells", "well1.tif")
     save(np.uint16(label(data.coins() > 120)[0]), "masks", "well1.tif")
     tifffile.imwrite(root / "stack.tif", [lbpkit.read_image(at) for at in root.glob("faces/s1/*")])

@@ -16,7 +16,10 @@ NEEDS_DATA = {"gender.py"}  # run by faces/test_face_accuracy.py
 EXPECTED = {
     "attendance.py": r"0: absent.*1: present.*2: absent.*3: absent.*4: present.*5: absent",
     "color_lbp.py": r"gray +[5-9]\d\.\d%.*ycbcr +[7-9]\d\.\d%",
-    "defect_map.py": r"Flagged ([7-9]\d|100)% of the windows.*Flagged \d% of the others",
+    "defect_map.py": r"^(A flaw around row [67]\d, column (1[23]|3[67])\d\n){2}$",
+    "demo.py": r"accuracy: +(100|9\d)\.",
+    "scribbles.py": r"(9[5-9]% of the pixels are right\n){2}",
+    "texture_classes.py": r"1[78] of 18",
     "grid_search.py": r"kept apart: [89]\d\.\d%",
     "keypoints.py": r"^astronaut",
     "nuclei.py": r"\d{2,} nuclei",

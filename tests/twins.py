@@ -165,3 +165,76 @@ def limited(probe, others, radius, metric="chi2"):
 def windowed(probe, others, radius):
     least = limited(probe, others, radius).min(axis=1, initial=np.inf)
     return np.where(least < np.inf, least, 2 * probe.vectors.sum(axis=1, dtype=float)).sum()
+
+
+def sampled(image, points, radius):
+    return np.array([sum(w * each for w, each in at) for at in neighbors(image, points, radius)])
+
+
+def squares(image, side):
+    return sliding_window_view(np.pad(image.astype(float), side // 2, "reflect"), (side, side))
+
+
+def median_robust(image, radii):
+    slack, center = 1e-12 * abs(image.astype(float)).max(), np.median(squares(image, 3), (2, 3))
+    inner, planes = center, []
+    for radius in radii:
+        outer = sampled(np.median(squares(image, radius + 1), (2, 3)), 8, radius)
+        ring, radial = (
+            mapped(pack(outer + slack >= at), 8, "riu2") for at in (outer.mean(0), inner)
+        )
+        planes.append(100 * (center + slack >= center.mean()) + 10 * ring + radial)
+        inner = outer
+    return np.array(planes)
+
+
+def phase_numbers(image, size, correlation):
+    """LPQ's eight numbers for each pixel, by convolution."""
+    y, x = (each.ravel() for each in np.indices((size, size)) - size // 2)
+    waves = [np.exp(-2j * np.pi * along / size) for along in (x, y, x + y, y - x)]
+    kernels = np.array([part for wave in waves for part in (wave.real, wave.imag)])
+    numbers = squares(image, size)[..., ::-1, ::-1].reshape(*image.shape, -1) @ kernels.T
+    if correlation:
+        model = correlation ** np.hypot(y[:, None] - y, x[:, None] - x)
+        stretch = np.diag(1 + 1e-6 * np.arange(8)[::-1])
+        axes = np.linalg.svd(stretch @ kernels @ model @ kernels.T @ stretch)[0]
+        numbers = numbers @ (axes * np.sign([each[abs(each).argmax()] for each in axes.T]))
+    return np.moveaxis(numbers, 2, 0)
+
+
+def graded(image, radius, mapping, n_patterns):
+    values = image.astype(float) - float(image.min())
+    scaled = (values * (8191 / max(values.max(), 1e-300))).astype("f4")
+    levels = (scaled + np.float32(0.5)).astype(int)
+    far, near = int(radius + 0.5), int(radius / 2**0.5 + 0.5)
+    around = squares(levels, 2 * far + 1)
+    steps = [(0, far), (0, -far), (far, 0), (-far, 0)]
+    steps += [(down, right) for down in (near, -near) for right in (near, -near)]
+    contrast = sum(abs(around[..., far + down, far + right] - levels) for down, right in steps)
+    strength = sum(contrast > share * contrast.mean() for share in (0.55, 0.95, 1.6))
+    height = sum(levels > max(levels.mean() + at * levels.std(), 0) for at in (-0.45, 0.45))
+    return (3 * strength + height) * n_patterns + mapped(codes(levels, 8, radius), 8, mapping)
+
+
+def pyramid_level(image):
+    """The views of a level, and the next level."""
+
+    def blur(plane, times):
+        for _ in range(times):
+            plane = (squares(plane, 3) * np.outer([1, 2, 1], [1, 2, 1])).sum((2, 3)) / 16
+        return plane
+
+    around = squares(blur(image, 1), 3)
+    down, across = around[..., 2, 1] - around[..., 0, 1], around[..., 1, 2] - around[..., 1, 0]
+    views = {"image": image, "smooth": blur(image, 1), "gradient": np.hypot(down, across) / 2}
+    return views | {"band": blur(image, 1) - blur(image, 4)}, blur(image, 2)[::2, ::2]
+
+
+def soft_histogram(values, bins, low, high):
+    """`values` is (pixels, channels)."""
+    places = np.clip((values - low) / (high - low), 0, 1) * (bins - 1)
+    joint = np.ones((len(values), 1))
+    for channel in places.T:
+        shares = np.maximum(1 - abs(channel[:, None] - np.arange(bins)), 0)
+        joint = (joint[:, :, None] * shares[:, None]).reshape(len(values), joint.shape[1] * bins)
+    return joint.sum(0) / max(len(values), 1)

@@ -106,6 +106,10 @@ $map_background image : array, path or PIL image, optional
     Gray or RGB.
 windows : Windows, optional
     Those that made the map. Needed with ``image``, unless the map is of full size.
+$texture_state scale_ : UnitScale
+    The scale of the training images' brightness.
+color_ : bool
+    Whether they have color.
 $layout layout : Layout
     Where the regions lie: their ``boxes`` and ``positions``.
 $input_features input_features : None

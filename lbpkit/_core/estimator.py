@@ -8,6 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .docstrings import document_class
+from .parameters import check_integer
+from .state import State, stored_array
 from .types import Self
 
 
@@ -16,6 +18,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     #: For each parameter that is a part, or a list of them: what ``None`` stands for.
     _defaults: ClassVar[dict[str, Callable[[], Any]]] = {}
+    #: Whether its state holds personal data, so that `save` lets only the file's owner read it.
+    is_private: ClassVar[bool] = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -79,6 +83,41 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         for name, settings in nested.items():
             setattr(self, name, _with_settings(name, self._part(name), settings))
         return self
+
+    def get_state(self) -> State:
+        """Give what has been learned, as `save` stores it.
+
+        Returns
+        -------
+        dict
+            Names, and values made of numbers, text, lists, dicts, arrays and lbpkit's estimators.
+        """
+        state = {name: value for name, value in vars(self).items() if _is_learned(name)}
+        if "feature_names_in_" in state:
+            state["feature_names_in_"] = state["feature_names_in_"].astype(str)
+        return state
+
+    def set_state(self, state: State) -> None:
+        """Take on what `get_state` gave, as `load` does. A ``ValueError`` says what is amiss.
+
+        Parameters
+        ----------
+        state : dict
+            What has been learned. It is empty for an estimator that is not fitted.
+        """
+        for name, value in state.items():
+            if not _is_learned(name) or hasattr(type(self), name):
+                raise ValueError(f"{type(self).__name__} does not learn {name}.")
+            setattr(self, name, value)
+        if "n_features_in_" in state:
+            check_integer("n_features_in_", state["n_features_in_"])
+        if (names := state.get("feature_names_in_")) is not None:
+            shape = (state["n_features_in_"],)
+            self.feature_names_in_ = stored_array(names, "names", shape, "U").astype(object)
+
+
+def _is_learned(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
 
 
 def _with_settings(name: str, part: Any, settings: dict[str, Any]) -> Any:

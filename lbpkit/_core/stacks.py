@@ -18,7 +18,7 @@ class Accepts(NamedTuple):
     """What a step takes. Its name appears in refusals."""
 
     step: str = ""
-    #: What it does with channels. With "read", it also reads files in color.
+    #: What it does with channels. With "read", it also reads color files in color.
     color: Literal["refuse", "keep", "read"] = "refuse"
     masks: bool = True
     spatial_ndim: int = 2
@@ -28,7 +28,7 @@ class Accepts(NamedTuple):
     def read(self, image: Any) -> Array:
         """The pixels of any image. A file's channels go where ``channel_axis`` expects them."""
         if self.color == "read" or (self.spatial_ndim == 2 and self.channel_axis is None):
-            return as_array(image, read_color=self.color == "read")
+            return as_array(image, read_color=None if self.color == "read" else False)
         from ..files import is_file, scans  # arrays alone need not wait for Pillow to load
 
         if is_file(image):

@@ -43,11 +43,12 @@ if TYPE_CHECKING:
 else:
     active = load(_chosen_level())
 
-CONSTANTS, MAPPINGS, METRICS, NORMS = (
+CONSTANTS, MAPPINGS, METRICS, NORMS, VIEWS = (
     active.CONSTANTS,
     active.MAPPINGS,
     active.METRICS,
     active.NORMS,
+    active.VIEWS,
 )
 
 

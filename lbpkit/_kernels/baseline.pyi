@@ -9,6 +9,7 @@ CONSTANTS: dict[str, int]
 MAPPINGS: dict[str | None, int]
 METRICS: dict[str, int]
 NORMS: dict[str | None, int]
+VIEWS: dict[str, int]
 
 def best_level() -> int: ...
 def bound_sizes(values: _Array, signs: bool) -> float: ...
@@ -73,8 +74,50 @@ def rank_windows(
     images: _Array, size: int, stride: int, dense: bool, out: _Array, start: int, stop: int
 ) -> None: ...
 def filter_image(
-    image: _Array, taps: _Array, odd: _Array, mix: _Array, out: _Array, start: int, stop: int
+    image: _Array,
+    taps: _Array,
+    odd: _Array,
+    mix: _Array,
+    n_channels: int,
+    out: _Array,
+    start: int,
+    stop: int,
 ) -> None: ...
+def derive_views(images: _Array, names: Any, views: _Array, halves: _Array | None) -> None: ...
+def square_medians(
+    padded: _Array, side: int, bits: int, out: _Array, start: int, stop: int
+) -> None: ...
+def two_ring_codes(
+    outer: _Array,
+    outer_places: _Array,
+    inner: _Array,
+    inner_places: _Array,
+    slack: float,
+    out: _Array,
+    start: int,
+    stop: int,
+) -> None: ...
+def to_levels(images: _Array, ends: _Array, out: _Array) -> None: ...
+def ring_contrasts(levels: _Array, far: int, near: int, out: _Array) -> None: ...
+def add_up_grades(levels: _Array, contrasts: _Array, totals: _Array) -> None: ...
+def join_grades(
+    levels: _Array, contrasts: _Array, signs: _Array, bounds: _Array, n_signs: int, out: _Array
+) -> None: ...
+def weigh_boxes(
+    labels: _Array, weights: _Array, boxes: _Array, out: _Array, start: int, stop: int
+) -> None: ...
+def count_values(
+    values: _Array,
+    mask: _Array | None,
+    boxes: _Array,
+    step: int,
+    low: float,
+    high: float,
+    rooted: bool,
+    bins: int,
+    out: _Array,
+) -> None: ...
+def zone_distances(rows: _Array, zones: _Array, maps: _Array, out: _Array) -> None: ...
 def multiply(left: _Array, right: _Array, out: _Array) -> None: ...
 def dot_rows(rows: _Array, vector: _Array, out: _Array) -> None: ...
 def scan_fiducial(responses: _Array, side: int, floors: _Array, places: _Array) -> int: ...

@@ -6,7 +6,7 @@ from cpython.buffer cimport (
     PyBuffer_Release, PyObject_GetBuffer,
 )
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
-from libc.math cimport INFINITY, fabs, fabsf, frexp, sqrt, sqrtf
+from libc.math cimport INFINITY, copysignf, fabs, fabsf, frexp, sqrt, sqrtf
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -69,6 +69,12 @@ ctypedef fused label_t:
     uint8_t
     uint16_t
     uint32_t
+
+ctypedef fused number_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
 
 # Inner loops run over this many values. A constant count lets the compiler vectorize them with no
 # remainder loop and keep their small arrays in registers.

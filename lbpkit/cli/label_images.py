@@ -7,7 +7,7 @@ from pathlib import Path
 from ..files import find_images
 
 #: What segmentation tools add to an image's name.
-ENDINGS = "_mask", "_masks", "_cp_masks", "_label", "_labels", "_seg"
+ENDINGS = "_mask", "_masks", "_cp_masks", "_label", "_labels", "_seg", "_scribbles"
 
 
 class LabelImages:
@@ -16,6 +16,7 @@ class LabelImages:
     def __init__(self, folder: Path, images: Path) -> None:
         self._folder, self._images = folder, images
         self._shared = folder.resolve() == images.resolve()
+        self._endings = ENDINGS if self._shared else ("", *ENDINGS)
         self.files = find_images(folder)
         if not self._shared and folder.resolve() in images.resolve().parents:
             self.files = [file for file in self.files if not _is_below(file, folder, images)]
@@ -38,10 +39,17 @@ class LabelImages:
             return [file for file in files if not _is_below(file, self._images, self._folder)]
         return files
 
-    def of(self, image: Path) -> Path:
+    def candidates(self, image: Path) -> list[Path]:
         name = _name(image, self._images)
-        endings = ENDINGS if self._shared else ("", *ENDINGS)
-        found = [file for ending in endings for file in self._by_name.get(name + ending, ())]
+        return [file for ending in self._endings for file in self._by_name.get(name + ending, ())]
+
+    def strays(self, images: list[Path]) -> list[Path]:
+        """The label images that belong to none of ``images``."""
+        known = {*images, *(file for image in images for file in self.candidates(image))}
+        return [file for file in self.files if file not in known]
+
+    def of(self, image: Path) -> Path:
+        name, endings, found = _name(image, self._images), self._endings, self.candidates(image)
         if len(found) > 1:  # those of the image's own format, if that settles it
             found = [file for file in found if file.name == image.name] or found
         if not found:

@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.svm import SVC
 
 from .. import (
     LBP,
-    CompletedLBP,
     FaceRecognizer,
     GaborKeypoints,
     Grid,
@@ -17,6 +15,7 @@ from .. import (
     NearestNeighborClassifier,
     RankingLabels,
     Resize,
+    TextureClassifier,
     WindowVoteClassifier,
 )
 from .._core.types import Shape
@@ -42,12 +41,10 @@ def ready_made(shapes: Sequence[Shape], jobs: int) -> dict[str, Method]:
         height, width = (max(int(side), _LEAST_SIDE) for side in scaled)
         return Resize((height, width), n_jobs=jobs).transform(images)
 
-    scales = [CompletedLBP(8, radius) for radius in (1, 2, 4, 8)]
-    texture = Histograms(scales, norm="hellinger", n_jobs=jobs)
     grid = Histograms(LBP(8, 2, mapping="u2"), Grid(8, 8), n_jobs=jobs)
     keypoints = Histograms(LBP(8, 2), GaborKeypoints(), n_jobs=jobs)
     return {
-        "texture": Method(texture.transform, SVC(C=100)),
+        "texture": Method(list, TextureClassifier(n_jobs=jobs)),
         "grid": Method(
             lambda images: grid.transform(resized(images, _FACE_SIDE)),
             NearestNeighborClassifier(n_jobs=jobs),

@@ -15,8 +15,13 @@ OPERATORS = {
     "multi-block": "MultiBlockLBP",
     "ldp": "LDP",
     "gabor": "GaborLBP",
+    "graded": "GradedLBP",
+    "median-robust": "MedianRobustLBP",
+    "lpq": "LPQ",
 }
 VOLUME_OPERATORS = {"spherical": "SphericalLBP", "top": "LBPTOP"}
+#: Of a path below a class's folder.
+SUBFOLDER = re.compile("^[^/]+(?=/)")
 METHODS = ("texture", "grid", "keypoints", "windows", "recognizer")
 
 
@@ -67,6 +72,13 @@ def spacing(text: str) -> tuple[float, ...]:
     return tuple(radii(text))
 
 
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+
+
 def methods(text: str) -> list[str]:
     names = list(dict.fromkeys(text.split(",")))
     if not set(names) <= set(METHODS):
@@ -103,7 +115,7 @@ def add_operator(parser: ArgumentParser, *, volumes: bool = False) -> None:
         "--mapping",
         choices=("u2", "riu2", "ri", "none"),
         help="uniform patterns, those whatever their rotation, all whatever their rotation, or "
-        "plain codes (default: u2; riu2 for completed; ri for spherical)",
+        "plain codes (default: u2; riu2 for completed and graded; ri for spherical)",
     )
     add(
         "--threshold",

@@ -17,13 +17,15 @@ exit status: 0 all done; 1 done, but for what is named on standard error;
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="lbpkit",
-        description="Describe textures and name faces with Local Binary Patterns.",
+        description="Classify and inspect textures, and name faces, with Local Binary Patterns.",
         epilog=_STATUSES,
         formatter_class=RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"lbpkit {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, module, add_arguments, summary in (
+        ("train", "train", _train, "learn to classify or segment textures, or to find flaws"),
+        ("predict", "predict", _predict, "apply a trained model to some images"),
         ("extract", "extract", _extract, "write the features of a folder of images to a file"),
         ("evaluate", "evaluate", _evaluate, "compare the ready-made methods on your own classes"),
         ("enroll", "enroll", _enroll, "add people's photos to a gallery"),
@@ -45,6 +47,69 @@ def build_parser() -> ArgumentParser:
     return parser
 
 
+def _train(parser: ArgumentParser) -> None:
+    parser.epilog = """
+        examples:
+          lbpkit train textures -o textures.lbpkit
+          lbpkit train good_parts -o parts.lbpkit --defects
+          lbpkit train scans -o regions.lbpkit --scribbles strokes"""
+    add = parser.add_argument
+    add(
+        "folders",
+        type=path,
+        nargs="+",
+        metavar="FOLDER",
+        help="a subfolder of images for each class; with --defects or --scribbles, just images",
+    )
+    add("-o", "--output", type=path, required=True, metavar="MODEL", help="the file to write")
+    one = parser.add_mutually_exclusive_group().add_argument
+    one(
+        "--no-augment",
+        action="store_true",
+        help="let scale, sharpness and noise tell classes apart",
+    )
+    one("--defects", action="store_true", help="the images show good parts: learn to find flaws")
+    one(
+        "--scribbles",
+        type=path,
+        metavar="FOLDER",
+        help="learn to segment, from the label images there that are named as the images are",
+    )
+    _add_false_alarm_rate(parser, "0.01")
+    add(
+        "--cell-size",
+        type=at_least(4),
+        metavar="PIXELS",
+        help="with --scribbles (default: 4 to 32)",
+    )
+    options.add_jobs(parser)
+
+
+def _predict(parser: ArgumentParser) -> None:
+    parser.epilog = """
+        A classifier gives each image's label and its probability. A defect model gives a
+        verdict, a score that is negative for flawed parts, and the box of the worst flaw.
+        A segmenter gives each label's share of the image.
+
+        examples:
+          lbpkit predict textures.lbpkit new_photos --csv > labels.csv
+          lbpkit predict parts.lbpkit today --draw marked
+          lbpkit predict regions.lbpkit scans --labels regions"""
+    add = parser.add_argument
+    add("model", type=path, metavar="MODEL", help="a file from train")
+    add("sources", type=path, nargs="+", metavar="FILE", help="images, or folders of them")
+    add("--draw", type=path, metavar="FOLDER", help="put copies with the answers drawn in here")
+    add("--labels", type=path, metavar="FOLDER", help="put a segmenter's label images in here")
+    _add_false_alarm_rate(parser, "the model's")
+    options.add_format(parser)
+    options.add_jobs(parser)
+
+
+def _add_false_alarm_rate(parser: ArgumentParser, default: str) -> None:
+    text = f"the share of good parts that may be called flawed (default: {default})"
+    parser.add_argument("--false-alarm-rate", type=float, metavar="RATE", help=text)
+
+
 def _extract(parser: ArgumentParser) -> None:
     parser.epilog = """
         examples:
@@ -60,6 +125,11 @@ def _extract(parser: ArgumentParser) -> None:
         required=True,
         metavar="FILE",
         help="the .npz or .csv file to write",
+    )
+    add(
+        "--color",
+        choices=("rgb", "hsv", "ycbcr", "opponent"),
+        help="describe each channel of this color space (default: gray)",
     )
     add("--resize", type=pair, metavar="HEIGHTxWIDTH", help="resize each image first")
     add(
@@ -94,7 +164,7 @@ def _extract(parser: ArgumentParser) -> None:
 def _evaluate(parser: ArgumentParser) -> None:
     parser.epilog = """
         methods:
-          texture     completed LBP at four radii, and a support vector machine
+          texture     the classifier behind train and predict
           grid        LBP histograms on an 8x8 grid, nearest neighbor (Ahonen et al.)
           keypoints   LBP histograms at Gabor keypoints (Lenc & Kral)
           windows     the votes of ranked 7x7 windows (Andreu et al.)
@@ -102,7 +172,9 @@ def _evaluate(parser: ArgumentParser) -> None:
 
         examples:
           lbpkit evaluate faces
-          lbpkit evaluate textures --methods texture,grid --confusion confusion.png"""
+          lbpkit evaluate textures --methods texture,grid --confusion confusion.png
+          lbpkit evaluate textures --methods texture --groups 'sample[0-9]+'
+        """
     add = parser.add_argument
     add("folder", type=path, metavar="FOLDER", help="one subfolder of images for each class")
     add(
@@ -114,6 +186,15 @@ def _evaluate(parser: ArgumentParser) -> None:
     )
     add("--folds", type=at_least(2), default=5, metavar="K", help="how many folds (default: 5)")
     add("--seed", type=at_least(0), default=0, metavar="N", help="shuffles the folds (default: 0)")
+    add(
+        "--groups",
+        type=options.pattern,
+        nargs="?",
+        const=options.SUBFOLDER,
+        metavar="PATTERN",
+        help="keep near copies in one fold: the images of a subfolder within a class, or those "
+        "whose paths have the same match of this regular expression",
+    )
     add("--detect", action="store_true", help="use the largest face in each image")
     add("--confusion", type=picture_path, metavar="PICTURE", help="draw the best method's mistakes")
     options.add_format(parser)

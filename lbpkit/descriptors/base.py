@@ -13,6 +13,7 @@ from sklearn.exceptions import NotFittedError
 from .._core.batches import Images
 from .._core.sinks import Collector
 from .._core.stacks import Stack
+from .._core.state import State, stored_shape
 from .._core.transformers import ImageTransformer
 from .._core.types import Array, ImagesLike
 from ..regions.base import Regions, as_regions
@@ -120,6 +121,11 @@ class Descriptor(ImageTransformer, auto_wrap_output_keys=None):
 
     def _learn(self, images: Images, y: object) -> None:
         self.sample_shape_ = images[0].shape
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        if "sample_shape_" in state:
+            self.sample_shape_ = stored_shape(self.sample_shape_, 4)
 
     def _described(
         self, regions: Regions, stack: Stack, rows: "_Rows | None", n_jobs: int | None
@@ -255,6 +261,13 @@ class _Rows(Collector):
                     f"but other images, here or in fit, gave {other}. Resize all to one shape."
                 )
         return rows.reshape(shape[0], count, length)
+
+
+def masking_empty(vectors: Array, empty: Array | None) -> Array:
+    """For `Descriptor.describe_tile`: the vectors, masked where a region is ``empty``."""
+    if empty is None:
+        return np.asarray(vectors)
+    return np.ma.MaskedArray(vectors, np.broadcast_to(empty[:, np.newaxis], vectors.shape))
 
 
 def check_descriptor(descriptor: Any) -> Descriptor:

@@ -91,6 +91,16 @@ def count_histograms(
     return out, empty
 
 
+def count_unmasked(mask: Array, layout: Layout) -> Array:
+    """``(images, regions)``: how many pixels of each are not masked."""
+    sink = layout.counter(
+        1, None, np.empty((len(mask), math.prod(layout.arrangement), 1), np.uint32)
+    )
+    for rows in sink.bands(1, 1):
+        sink.put(rows, mask[:, rows].view(np.uint8), None, 1)  # a 1 is the label that has no bin
+    return sink.result()[..., 0]
+
+
 def _count_thin(
     operator: Operator, image: Stack, layout: Layout, norm: str | None, out: Array
 ) -> None:

@@ -13,13 +13,14 @@ from .._core.batches import Images
 from .._core.estimator import is_same, overrides
 from .._core.parameters import check_choice
 from .._core.stacks import Stack
+from .._core.state import State, stored_part
 from .._core.types import Array, Shape
 from ..operators.base import Operator, as_operator
 from ..operators.binary import LBP
 from ..regions.base import Regions, as_regions
 from ..regions.fixed import Grid
 from ..regions.layouts import Layout
-from .base import Descriptor, Place
+from .base import Descriptor, Place, masking_empty
 from .counting import check_countable, count_histograms, histogram_names, listed
 
 
@@ -104,6 +105,11 @@ class Histograms(Descriptor):
         self.operators_ = [fitted(each) if _learns(each) else each for each in given]
         super()._learn(images, y)
 
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        for operator in stored_part(state.get("operators_", []), "operators_", list):
+            as_operator(operator)
+
     def _settings(self) -> tuple[str | None, Array | None]:
         norm = check_choice("norm", self.norm, _kernels.NORMS)
         if self.weights is None:
@@ -155,9 +161,7 @@ class Histograms(Descriptor):
     def describe_tile(self, stack: Stack, layout: Layout, statistics: Any) -> Array:
         norm, operators = self._settings()[0], self._operators()
         vectors, empty = count_histograms(operators, stack, layout, norm, None, 1, statistics)
-        if empty is None:
-            return np.asarray(vectors[0])
-        return np.ma.MaskedArray(vectors[0], np.broadcast_to(empty.T, vectors[0].shape))
+        return masking_empty(vectors[0], None if empty is None else empty[0])
 
     def value_names(self, n_channels: int | None) -> list[str]:
         return histogram_names(self._operators(), n_channels)

@@ -16,7 +16,7 @@ from ..files.scans import read_objects, read_scan
 from ..operators.base import as_operator
 from ..operators.binary import LBP
 from ..regions.objects import ObjectLayout
-from .counting import count_histograms, histogram_names, listed
+from .counting import count_histograms, count_unmasked, histogram_names, listed
 
 
 @documented
@@ -82,7 +82,10 @@ def object_table(
 
     features = count_histograms(operators, stack, layout, norm, place, n_jobs)[0][0]
     names = histogram_names(operators, stack.n_channels)
-    n_pixels = layout.areas if stack.mask is None else _count_unmasked(stack, layout)
+    n_pixels, missing = layout.areas, stack.mask
+    if missing is not None:
+        missing = np.asarray(missing.all(axis=-1)) if stack.n_channels else missing
+        n_pixels = count_unmasked(missing, layout)[0].astype(np.int64)
     return {"label": layout.numbers, "n_pixels": n_pixels} | dict(
         zip(names, features.T, strict=True)
     )
@@ -113,12 +116,3 @@ def _stack(image: Any, shape: tuple[int, ...], axis: int | None) -> Stack:
             "apart from any channels, which come last unless channel_axis says otherwise."
         )
     return Stack.of_image(image, Accepts("object_table", "keep", True, len(shape), axis))
-
-
-def _count_unmasked(stack: Stack, layout: ObjectLayout) -> Array:
-    assert stack.mask is not None
-    missing: Any = stack.mask.all(axis=-1) if stack.n_channels else stack.mask
-    sink = layout.counter(1, None, np.empty((1, len(layout.numbers), 1), np.uint32))
-    for rows in sink.bands(1, 1):
-        sink.put(rows, missing[:, rows].view(np.uint8), None, 1)  # a 1 is the label that no bin has
-    return sink.result().ravel().astype(np.int64)

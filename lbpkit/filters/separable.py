@@ -36,14 +36,15 @@ class Filters:
         return int(self.taps.shape[2] - 1)
 
     def apply(self, image: Array, out: Array | None = None, n_jobs: int | None = 1) -> Array:
-        """Correlate an image with each filter: ``(filters, height, width)``.
+        """Correlate an image with each filter: ``(filters, *image.shape)``. Channels stay apart.
 
         If there is an ``out`` to give the true width, the image may already be `widened`.
         """
         if out is None:
             out = allocate((len(self.mix), *image.shape), np.float32, "The filter responses")
-        image = widened(image)
-        arguments = image, self.taps, self.odd, self.mix, out
+        n_channels, image = math.prod(image.shape[2:]), widened(image.reshape(len(image), -1))
+        planes = out if out.ndim == 3 else out.reshape(*out.shape[:2], -1)
+        arguments = image, self.taps, self.odd, self.mix, n_channels, planes
         rows = 2**28 // (self.taps.size * image.shape[1])
         in_chunks(_kernels.active.filter_image, arguments, len(image), rows, n_jobs)
         return out

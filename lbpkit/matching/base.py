@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from .._core.estimator import Estimator
+from .._core.state import State
 from .._core.types import Array, Self
 from .state import FittedState
 
@@ -94,6 +95,10 @@ class GalleryClassifier(ClassifierMixin, Estimator, ABC):  # type: ignore[misc]
     def classes_(self) -> Array:
         """The known labels, sorted."""
         return self._check_fitted(empty=True).samples.classes
+
+    def get_state(self) -> State:
+        state = super().get_state()
+        return state | {"state_": self.state_.stored()} if "state_" in state else state
 
     def _check_fitted(self, *, empty: bool = False) -> FittedState:
         name = type(self).__name__

@@ -15,6 +15,7 @@ from .._core.labels import check_labels
 from .._core.parallel import progress
 from .._core.parameters import check_integer, check_n_jobs, check_search_radius
 from .._core.stacks import Accepts, Stack
+from .._core.state import State, stored_shape
 from .._core.transformers import ImageEstimator
 from .._core.types import Array
 from ..descriptors.base import Descriptor, check_descriptor
@@ -67,8 +68,7 @@ class LocalClassifier(GalleryClassifier, ImageEstimator):
         # Features come from a descriptor that has already learned what it needs.
         described = isinstance(images.items[0], LocalFeatures)
         if state is None:
-            anywhere = check_search_radius(self.search_radius) == np.inf
-            state, shape = FittedState(Gallery(self._keeps_bytes, anywhere)), None
+            state, shape = FittedState(self._empty_gallery()), None
             given = self._part("descriptor")
             descriptor = deepcopy(given) if described else clone(given).fit(images, labels)
         else:
@@ -86,6 +86,17 @@ class LocalClassifier(GalleryClassifier, ImageEstimator):
         self.sample_shape_: tuple[int, ...] | None = shape
         if afresh:
             self._note_rows(images)
+
+    def _empty_gallery(self) -> Gallery:
+        return Gallery(self._keeps_bytes, check_search_radius(self.search_radius) == np.inf)
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        if state:
+            self.state_ = FittedState.restored(state["state_"], self._empty_gallery(), local=True)
+            axes = check_descriptor(self.descriptor_).spatial_ndim
+            if self.sample_shape_ is not None:
+                self.sample_shape_ = stored_shape(self.sample_shape_, axes)
 
     def _matched_shape(
         self, trained: tuple[int, ...] | None, own: tuple[int, ...]

@@ -13,6 +13,7 @@ from .._core.labels import check_labels
 from .._core.memory import allocate
 from .._core.parallel import chunks, progress
 from .._core.parameters import check_choice, check_integer, check_n_jobs
+from .._core.state import State
 from .._core.types import Array
 from .._core.vectors import check_vectors
 from .base import GalleryClassifier, joined
@@ -78,6 +79,14 @@ class NearestNeighborClassifier(GalleryClassifier):
         if draft is not None:
             self.__dict__.pop("feature_names_in_", None)
             self.__dict__.update({k: v for k, v in vars(draft).items() if k.endswith("_in_")})
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        if state:
+            self.state_ = FittedState.restored(state["state_"], Gallery(), local=False)
+            width, gallery = state["n_features_in_"], self.state_.gallery
+            if len(gallery) and gallery.bins != width:
+                raise ValueError(f"Its vectors have {gallery.bins} values, not {width}.")
 
     def _added(
         self, X: Any, y: Any, classes: Any, state: FittedState | None, draft: Any

@@ -8,7 +8,9 @@ import numpy as np
 
 from .._core.immutable import appended, derived
 from .._core.labels import check_labels, check_mergeable, find_class
+from .._core.state import State, stored_array, stored_classes
 from .._core.types import Array
+from .._core.vectors import check_positions, check_vectors, check_width
 from .gallery import Gallery
 
 
@@ -61,6 +63,36 @@ class FittedState:
             np.delete(classes, index), indices[keep] - (indices[keep] > index), sizes[keep]
         )
         return FittedState(self.gallery.keeping(np.repeat(keep, sizes)), (rest,))
+
+    def stored(self) -> State:
+        """As plain arrays. The vectors come in runs, whose dtypes may differ."""
+        runs = [segment.unpack() for segment in self.gallery.segments]
+        return self.samples._asdict() | {
+            "vectors": [vectors for vectors, _ in runs],
+            "positions": [positions for _, positions in runs if positions is not None],
+        }
+
+    @classmethod
+    def restored(cls, stored: State, gallery: Gallery, local: bool) -> "FittedState":
+        """From what `stored` gave, and an empty gallery. ``local`` vectors have positions."""
+        places = stored["positions"] if local else [None] * len(stored["vectors"])
+        for vectors, positions in zip(stored["vectors"], places, strict=True):
+            vectors = stored_array(vectors, "vectors", (None, None), "uf", np.inf)
+            check_vectors(vectors, "vectors", "euclidean")
+            check_width(vectors, gallery.bins if len(gallery) else vectors.shape[1], "vectors")
+            if local:
+                n_axes = gallery.form[1] if gallery.form else None
+                positions = check_positions(positions, len(vectors), "vectors", n_axes)
+            gallery = gallery.extended(vectors, positions)
+        classes = stored_classes(stored["classes"])
+        indices = stored_array(
+            stored["class_indices"], "class_indices", (None,), "i", len(classes) - 1
+        )
+        sizes = stored_array(stored["sizes"], "sizes", indices.shape, "i", len(gallery))
+        sound = min(indices.min(initial=0), sizes.min(initial=0)) >= 0 and (local or sizes.all())
+        if not sound or sizes.sum() != len(gallery) or not (local or len(sizes) == len(gallery)):
+            raise ValueError("Its samples do not fit its vectors and classes.")
+        return cls(gallery, (Samples(classes, indices.astype(np.int64), sizes.astype(np.int64)),))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FittedState, (self.gallery, (self.samples,))

@@ -12,8 +12,9 @@ from .._core.dtypes import as_thresholds, narrowest
 from .._core.estimator import Learner
 from .._core.memory import allocate
 from .._core.parallel import chunks
-from .._core.parameters import check_integer
+from .._core.parameters import check_integer, check_number
 from .._core.stacks import Bands, Stack
+from .._core.state import State, stored_array
 from .._core.types import Array, Radius, Shape
 from .base import RingOperator
 from .scales import PixelScale, is_whole, peaks
@@ -80,6 +81,17 @@ class _BinnedStatistic(RingOperator, Learner):
         self.scale_ = PixelScale(
             least, typical, greatest, bool(whole.all()), (*np.unique(dtypes).tolist(),)
         )
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        if state:
+            stored_array(self.edges_, "edges_", (self.n_labels + 1,), limit=np.inf)
+        if state and np.isscalar(self.bins):
+            least, typical, greatest, whole, dtypes = self.scale_
+            least, typical, greatest = (
+                check_number("scale_", at) for at in (least, typical, greatest)
+            )
+            self.scale_ = PixelScale(least, typical, greatest, bool(whole), (*map(str, dtypes),))
 
     def _sample(self, stack: Stack, quota: int, n_jobs: int | None) -> tuple[Any, ...]:
         """At most ``quota`` positive values of each image, and what `PixelScale` needs."""

@@ -8,7 +8,8 @@ from .._core.stacks import Bands, Stack
 from .._core.types import Array
 
 
-def _ends(band: Stack, rows: slice) -> Array:
+def ends_of(band: Stack, rows: slice | None = None) -> Array:
+    """`ranges` of a stack that is one band."""
     values = band.pixels if band.mask is None else band.masked().astype(np.float64)
     least, most = values.min(axis=(1, 2)), values.max(axis=(1, 2))
     if band.mask is not None:
@@ -18,13 +19,13 @@ def _ends(band: Stack, rows: slice) -> Array:
 
 def ranges(bands: Bands) -> Array:
     """``(2, n)``: the least and the greatest unmasked pixel of each image."""
-    ends = bands.map(_ends)
+    ends = bands.map(ends_of)
     return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
 
 
 def peaks(bands: Bands) -> Array:
     """Each image's largest magnitude. Masked pixels are zero, so they do not count."""
-    ends = bands.map(lambda band, rows: _ends(band._replace(mask=None), rows))
+    ends = bands.map(lambda band, rows: ends_of(band._replace(mask=None), rows))
     return np.asarray(np.abs(ends).max(axis=(0, 1)))
 
 

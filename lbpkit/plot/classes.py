@@ -10,12 +10,11 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
 from .._core.docstrings import documented
+from .._core.palette import PALETTE
 from .._core.types import Array
 from ..matching.window_vote import Votes
 from .canvas import axes, outlines, photo, show
 
-# Okabe and Ito's colors, which the color-blind can tell apart.
-_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 _OTHERS = "#999999"
 
 
@@ -67,7 +66,7 @@ def paint(labels: Array, colors: Mapping[Any, Any] | None) -> tuple[Array, list[
     classes, class_indices, counts = np.unique(labels, return_inverse=True, return_counts=True)
     names, ranking = classes.tolist(), np.argsort(-counts, kind="stable")
     if colors is None:
-        colors = dict(zip((names[index] for index in ranking), _PALETTE, strict=False))
+        colors = dict(zip((names[index] for index in ranking), PALETTE, strict=False))
     if not isinstance(colors, Mapping):
         raise TypeError(f"colors must be a dict from class to color, got {colors!r}.")
     table = to_rgba_array([colors.get(name, _OTHERS) for name in names]).astype(np.float32)

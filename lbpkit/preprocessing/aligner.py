@@ -10,8 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.batches import Images
 from .._core.estimator import Learner
-from .._core.parameters import check_flag, check_number
+from .._core.parameters import check_flag, check_integer, check_number
 from .._core.stacks import Stack
+from .._core.state import State, stored_array
 from .._core.transformers import ImageToImage
 from .._core.types import Array, ImagesLike, Shape
 from ..filters.scaling import scaled_to_one
@@ -63,6 +64,14 @@ class TemplateAligner(ImageToImage, Learner):
         chosen = map(images.stack_of, evenly_spaced(len(images), MOST_IMAGES))
         thumbnails = np.concatenate([_thumbnails(each, shape) for each in chosen])
         self.template_ = Template.learn(thumbnails, *self._settings()).planes
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        if state:
+            for side in stored_array(self.template_, "template_", (4, None, None), limit=4).shape[
+                1:
+            ]:
+                check_integer("A side of template_", side, 4, 256)
 
     def shifts(self, X: ImagesLike) -> Array:
         """Find how far `transform` moves each image.

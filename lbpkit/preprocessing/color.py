@@ -23,9 +23,12 @@ class ConvertColor(ImageToImage):
     floats, with hue and saturation from 0 to 1 and chroma around 0. Gray input counts as three
     equal channels. A pixel with any channel masked is masked.
 
+    ``"opponent"`` gives floats: gray, (R − G) / S and (R + G − 2B) / 2S, with white at 1. S is
+    R + G + B + 0.05, so the last two hardly change with the strength of the light.
+
     Parameters
     ----------
-    to : {"gray", "rgb", "hsv", "ycbcr"}, default="gray"
+    to : {"gray", "rgb", "hsv", "ycbcr", "opponent"}, default="gray"
         The color space of the result.
     order : {"rgb", "bgr"}, optional
         The order of the channels in arrays, which cannot be guessed; OpenCV's is ``"bgr"``. A
@@ -45,7 +48,7 @@ class ConvertColor(ImageToImage):
     verbose: int = 0
 
     def _settings(self) -> None:
-        check_choice("to", self.to, ("gray", "rgb", "hsv", "ycbcr"))
+        check_choice("to", self.to, ("gray", "rgb", "hsv", "ycbcr", "opponent"))
         check_choice("order", self.order, (None, "rgb", "bgr"))
 
     def _apply(self, stack: Stack, images: Images, n_jobs: int | None) -> list[Array]:
@@ -76,10 +79,10 @@ class ConvertColor(ImageToImage):
                 "order='bgr' for OpenCV's frames."
             )
         rgb = image[..., 2::-1] if order == "bgr" else image[..., :3]
-        return rgb if self.to == "rgb" else _from_rgb(rgb, self.to)
+        return rgb if self.to == "rgb" else from_rgb(rgb, self.to)
 
 
-def _from_rgb(rgb: Array, to: str) -> Array:
+def from_rgb(rgb: Array, to: str) -> Array:
     if rgb.dtype == np.uint8 and to == "gray":  # the very gray that reading the file gives
         return np.asarray(Image.fromarray(np.ascontiguousarray(rgb)).convert("L"))
     whole = rgb.dtype in (np.uint8, np.uint16)
@@ -87,6 +90,11 @@ def _from_rgb(rgb: Array, to: str) -> Array:
     red, green, blue = np.moveaxis(rgb, 2, 0).astype(np.promote_types(rgb.dtype, np.float32))
     # Measured from green, a gray pixel keeps its value exactly.
     result = green + _LUMA[0] * (red - green) + _LUMA[2] * (blue - green)
+    if to == "opponent":
+        total = np.abs(red + green + blue) + 0.05 * full
+        return np.dstack(
+            [result / full, (red - green) / total, (red + green - 2 * blue) / (2 * total)]
+        )
     if to == "ycbcr":
         middle = (full + 1) // 2 if whole else 0
         chroma = (blue - result) / (2 - 2 * _LUMA[2]), (red - result) / (2 - 2 * _LUMA[0])

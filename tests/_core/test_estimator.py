@@ -33,12 +33,18 @@ ROW = {"image_shape": (1, -1)}
 SETTINGS = {
     "FaceCropper": {"on_missing": "whole"},
     "GaborLBP": {"bank": lk.GaborBank([4], 2)},
+    "IntensityHistograms": {"limits": (-3, 3)},
     "KeypointClassifier": {"descriptor": lk.Histograms(lk.LBP(4), lk.Windows(1))},
     "LBPTOP": {"image_shape": (1, 1, -1)},
     "RankingLabels": {"size": 1},
     "SphericalLBP": {"image_shape": (1, 1, -1)},
+    "TextureClassifier": {"augment": False},
     "WindowVoteClassifier": {"descriptor": lk.RankingLabels(1)},
 }
+
+
+def takes_plain_targets(estimator):
+    return hasattr(estimator, "fit") and not isinstance(estimator, lk.TextureSegmenter)
 
 
 def for_flat_rows(estimator):
@@ -48,7 +54,7 @@ def for_flat_rows(estimator):
 
 @estimator_checks.parametrize_with_checks(
     [
-        *(for_flat_rows(each) for each in ESTIMATORS if hasattr(each, "fit")),
+        *(for_flat_rows(each) for each in ESTIMATORS if takes_plain_targets(each)),
         lk.NearestNeighborClassifier("euclidean", n_neighbors=3, weights="distance"),
         lk.NearestNeighborClassifier("intersection", n_neighbors=3),
     ],

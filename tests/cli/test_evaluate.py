@@ -61,3 +61,21 @@ def test_detect_skips_photos_without_a_face(cli, portrait):
     shutil.copy("wall.png", "photos/a")
     status, _, err = cli("evaluate photos --detect --methods grid")
     assert (status, "wall.png': no face" in err, "4 images in 2" in err) == (1, True, True)
+
+
+def test_groups_keep_near_copies_from_flattering(cli):
+    random = np.random.RandomState(0)
+    for sample in range(24):
+        Path(folder := f"noise/{sample % 4}/roll{sample}").mkdir(parents=True)
+        pixels = random.randint(250, size=(24, 24), dtype=np.uint8)
+        for shot in range(3):
+            Image.fromarray(pixels + np.uint8(shot)).save(f"{folder}/{shot}.png")
+
+    def accuracy(*more):
+        return cli("evaluate noise --json --methods grid", *more).json[0]["accuracy"]
+
+    assert accuracy() > 0.9
+    assert accuracy("--groups") == accuracy("--groups", "(roll[0-9]+)/") < 0.55
+    assert "no subfolder" in cli("evaluate faces --groups").err
+    assert "does not match" in cli("evaluate faces --groups roll").err
+    assert "one group cannot" in cli("evaluate faces --groups png").err

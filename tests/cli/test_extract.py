@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import sys
 from pathlib import Path
@@ -8,7 +9,18 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from lbpkit import LBP, LTP, CompletedLBP, Grid, Histograms, Resize, Windows, scan_folder
+from lbpkit import (
+    LBP,
+    LPQ,
+    LTP,
+    CompletedLBP,
+    ConvertColor,
+    Grid,
+    Histograms,
+    Resize,
+    Windows,
+    scan_folder,
+)
 from lbpkit.cli.options import OPERATORS
 
 
@@ -101,3 +113,15 @@ def test_a_full_disk_leaves_the_old_output(cli, full_disk, name):
         status, _, err = cli(f"extract faces -o {name}")
     assert (status, f"'{name}': File too large" in err) == (2, True)
     assert (Path(name).read_text(), set(Path().iterdir())) == ("old", before)
+
+
+def test_color_gives_each_channel_its_histogram_and_the_settings_are_recorded(cli):
+    assert cli("extract faces -o a.npz --color hsv --operator lpq --resize 30x20").status == 0
+    assert cli("extract faces -o a.csv --color hsv --operator lpq --resize 30x20").status == 0
+    with np.load("a.npz") as saved:
+        images = Resize((30, 20)).transform(ConvertColor("hsv").transform(saved["files"]))
+        np.testing.assert_array_equal(saved["features"], Histograms(LPQ()).transform(images))
+        settings = json.loads(str(saved["settings"]))
+    assert settings == json.loads(Path("a.csv.settings.json").read_bytes())
+    assert (settings["color"], settings["resize"]) == ("hsv", [30, 20])
+    assert "size=7" in settings["operators"][0]

@@ -25,6 +25,10 @@ FAMILY = [
     lk.CompletedLBP(8, 1),
     lk.CompletedLBP(8, 2),
     lk.GaborLBP(bank=BANK),
+    lk.EdgeLBP(),
+    lk.GradedLBP(),
+    lk.LPQ(),
+    lk.MedianRobustLBP((2, 4)),
     lk.LocalVariance(bins=[0, 10, 100, 1000]),
 ]
 

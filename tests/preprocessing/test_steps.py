@@ -8,7 +8,7 @@ from PIL import Image
 from skimage import data
 from strategies import noise
 
-from lbpkit import ConvertColor, Crop, Equalize, Resize, read_image
+from lbpkit import ConvertColor, Crop, Equalize, Resize, UnitScale, read_image
 
 PHOTO = data.camera()[100:190, 200:300]
 COLOR = data.astronaut()[100:130, 200:240]
@@ -91,3 +91,21 @@ def test_color_needs_its_order_and_carries_masks():
     assert_array_equal(
         ConvertColor(order="rgb").transform([masked])[0].mask, masked.mask.any(axis=2)
     )
+
+
+def test_opponent_color_hardly_changes_with_the_light():
+    image = np.array([[[200, 100, 50], [100, 50, 25], [90, 90, 90]]], np.uint8)
+    planes = ConvertColor("opponent", order="rgb").transform([image])[0, 0]
+    np.testing.assert_allclose(planes[0], [124.2 / 255, 100 / 362.75, 100 / 362.75], 1e-5)
+    np.testing.assert_allclose(planes[1:, 1:], [planes[0, 1:], [0, 0]], atol=0.01)
+
+
+def test_unit_scale_knows_the_usual_scales_and_learns_others():
+    image = np.arange(200, dtype=np.uint8).reshape(10, 20)
+    forms = [image, image / 255, image * 1.0, image * np.uint16(257)]
+    np.testing.assert_allclose(UnitScale().transform(forms), [image / 255] * 4, atol=1e-6)
+    twelve_bits = image * np.uint16(16)
+    with pytest.raises(ValueError, match="no usual scale"):
+        UnitScale().transform([twelve_bits])
+    dark = UnitScale().fit([twelve_bits]).transform([twelve_bits // 16])
+    assert dark.max() == pytest.approx(1 / 16)

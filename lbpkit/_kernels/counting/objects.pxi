@@ -3,12 +3,6 @@
 # The image of objects is read once, into runs of pixels that lie in one object. A hash table finds
 # the objects that exist, however large their numbers. Counting then skips the background.
 
-ctypedef fused number_t:
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
-
 ctypedef fused index_t:
     uint32_t
     uint64_t

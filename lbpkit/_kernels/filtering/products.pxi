@@ -6,11 +6,24 @@ cdef enum:
 
 
 def multiply(const float[:, ::1] left, const float[:, ::1] right, float[:, ::1] out):
-    """out = left @ right, where `right` has at least LANES columns."""
+    """out = left @ right."""
     cdef float sums[ROWS_AT_ONCE][LANES]
     cdef const float* factors[ROWS_AT_ONCE]
     cdef const float* source
     cdef Py_ssize_t row, start, stop, first, at, i, k, x, last = out.shape[0] - 1
+    cdef float factor
+    cdef float* target
+    if last == 0 or out.shape[1] < LANES:  # the same sums in the same order, a row at a time
+        with nogil:
+            for row in range(last + 1):
+                target = &out[row, 0]
+                for x in range(out.shape[1]):
+                    target[x] = 0
+                for k in range(left.shape[1]):
+                    source, factor = &right[k, 0], left[row, k]
+                    for x in range(out.shape[1]):
+                        target[x] += factor * source[x]
+        return
     with nogil:
         for row from 0 <= row <= last by ROWS_AT_ONCE:
             # A pooling matrix is zero outside a band.

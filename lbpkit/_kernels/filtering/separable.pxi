@@ -27,14 +27,16 @@ cdef inline void fold_taps(
 
 def filter_image(
     const float[:, ::1] image, const float[:, :, ::1] taps, const uint8_t[:, ::1] odd,
-    const float[:, ::1] mix, float[:, :, ::1] out, Py_ssize_t start, Py_ssize_t stop,
+    const float[:, ::1] mix, Py_ssize_t n_channels, float[:, :, ::1] out,
+    Py_ssize_t start, Py_ssize_t stop,
 ):
     """out[f] = Σ over terms t of mix[f, t] · (taps[t, 0] down columns, taps[t, 1] along rows).
 
-    A narrow image is padded to LANES; `out` has its true width.
+    A pixel's channels lie side by side. A narrow image is padded to LANES; `out` is not.
     """
     cdef Py_ssize_t height = out.shape[1], width = out.shape[2], reach = taps.shape[2] - 1
-    cdef Py_ssize_t margin = rounded_up(reach, LANES), span = 2 * reach + 1
+    cdef Py_ssize_t margin = rounded_up(reach * n_channels, LANES), span = 2 * reach + 1
+    cdef Py_ssize_t columns = width // n_channels, last = columns - 1
     cdef Py_ssize_t room = rounded_up(width, LANES) + margin
     cdef Scratch buffer = Scratch(2 * room * sizeof(float))
     cdef Scratch pointers = Scratch(2 * span * sizeof(float*))
@@ -47,7 +49,7 @@ def filter_image(
     cdef Py_ssize_t y, x, at, k, term, f
     with nogil:
         for k in range(-reach, reach + 1):
-            shifts[k] = line + k
+            shifts[k] = line + k * n_channels
         for y in range(start, stop):
             for k in range(-reach, reach + 1):
                 rows[k] = &image[reflected(y + k, height), 0]
@@ -57,9 +59,12 @@ def filter_image(
                 for x from 0 <= x < width by LANES:
                     at = min(x, image.shape[1] - LANES)
                     fold_taps(rows, at, &taps[term, 0, 0], reach, odd[term, 0], line)
-                for k in range(1, reach + 1):
-                    line[-k] = line[reflected(k, width)]
-                    line[width - 1 + k] = line[reflected(width - 1 - k, width)]
+                for x in range(n_channels):
+                    target = line + x
+                    for k in range(1, reach + 1):
+                        at = reflected(k, columns)
+                        target[-k * n_channels] = target[at * n_channels]
+                        target[(last + k) * n_channels] = target[(last - at) * n_channels]
                 for x from 0 <= x < width by LANES:
                     fold_taps(shifts, x, &taps[term, 1, 0], reach, odd[term, 1], term_row)
                 for f in range(out.shape[0]):

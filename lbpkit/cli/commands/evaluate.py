@@ -1,6 +1,7 @@
 """``lbpkit evaluate``: cross-validates the ready-made methods on a folder of classes."""
 
 import hashlib
+import re
 import time
 import warnings
 from argparse import Namespace
@@ -12,13 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from ..._core.parallel import progress
 from ..._core.types import Array, Shape
 from ...files import scan_folder
 from ..batch import Batch
 from ..methods import Method, ready_made
+from ..options import SUBFOLDER
 from ..output.console import Status, on_terminal, say
 from ..output.figures import draw_confusion, new_figure, save_figure
 from ..output.paths import check_output
@@ -49,8 +51,9 @@ def run(args: Namespace) -> Status:
         check_output(args.confusion, files)
         figure = new_figure()
     batch = Batch(args.jobs)
-    samples, labels = _usable(batch, files, names.tolist(), args.detect)
-    folds = _folds(labels, args.folds, args.seed)
+    groups = [_group_of(file, args.folder, args.groups) for file in files]
+    samples, labels, groups = _usable(batch, files, names.tolist(), groups, args.detect)
+    folds = _folds(labels, groups if args.groups else None, args.folds, args.seed)
     sizes = Counter(labels.tolist())
     say(
         f"{len(labels):,} images in {len(sizes):,} classes, {len(folds)} folds; always naming the "
@@ -84,10 +87,21 @@ def run(args: Namespace) -> Status:
     return batch.status
 
 
+def _group_of(file: Path, root: Path, pattern: re.Pattern[str] | None) -> str:
+    """Without a pattern, each image is a group of its own."""
+    if pattern is None:
+        return str(file)
+    if match := pattern.search("/".join(file.relative_to(root).parts[1:])):
+        return str(match.groups() or match[0])
+    if pattern is SUBFOLDER:
+        raise ValueError(f"'{file}' lies in no subfolder of its class; give --groups a pattern")
+    raise ValueError(f"'{file}' does not match --groups '{pattern.pattern}'")
+
+
 def _usable(
-    batch: Batch, files: list[Path], labels: list[str], detect: bool
-) -> tuple[list[Example], Array]:
-    """The samples that can be read and fairly tested, and their labels."""
+    batch: Batch, files: list[Path], labels: list[str], groups: list[str], detect: bool
+) -> tuple[list[Example], Array, list[str]]:
+    """The samples that can be read and fairly tested, their labels and their groups."""
     faces_in = face_finder(cropped=not detect)
 
     def inspect(file: Path) -> Example:
@@ -95,26 +109,38 @@ def _usable(
         digest = hashlib.sha256(pixels.tobytes()).digest()
         return Example(pixels if detect else file, pixels.shape, digest)
 
-    distinct: dict[tuple[str, bytes], Example] = {}
+    seen: set[tuple[str, bytes]] = set()
+    distinct: dict[int, Example] = {}
     for index, sample in batch.map(inspect, files, "Reading"):
         # A copy in the training fold would give the answer away.
-        if distinct.setdefault((labels[index], sample.digest), sample) is not sample:
+        if (key := (labels[index], sample.digest)) in seen:
             say(f"left out '{files[index]}': it repeats another image of its class")
-    sizes = Counter(label for label, _ in distinct)
+        else:
+            seen.add(key)
+            distinct[index] = sample
+    sizes = Counter(
+        label for label, _ in dict.fromkeys((labels[at], groups[at]) for at in distinct)
+    )
+    unit = "image" if len(set(groups)) == len(groups) else "group"
     for label in (label for label, size in sizes.items() if size == 1):
-        say(f"left out the class '{label}': one image cannot be both learned and tested")
-    kept = [key for key in distinct if sizes[key[0]] > 1]
-    if len({label for label, _ in kept}) < 2:
-        raise ValueError("evaluating needs at least two classes with two different images each")
-    return [distinct[key] for key in kept], np.array([label for label, _ in kept])
+        say(f"left out the class '{label}': one {unit} cannot be both learned and tested")
+    kept = [at for at in distinct if sizes[labels[at]] > 1]
+    if len({labels[at] for at in kept}) < 2:
+        raise ValueError(f"evaluating needs at least two classes with two different {unit}s each")
+    return [distinct[at] for at in kept], np.array(labels)[kept], [groups[at] for at in kept]
 
 
-def _folds(labels: Array, most: int, seed: int) -> Folds:
-    count = min(most, max(Counter(labels.tolist()).values()))
+def _folds(labels: Array, groups: list[str] | None, most: int, seed: int) -> Folds:
+    units = (
+        labels.tolist() if groups is None else [at for at, _ in {*zip(labels, groups, strict=True)}]
+    )
+    count = min(most, max(Counter(units).values()))
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
     with warnings.catch_warnings():
         # A small class is missing from some test folds. No matter: predictions are pooled.
         warnings.filterwarnings("ignore", "The least populated class")
-        return list(StratifiedKFold(count, shuffle=True, random_state=seed).split(labels, labels))
+        folds = kind(count, shuffle=True, random_state=seed).split(labels, labels, groups)
+        return [(train, test) for train, test in folds if len(test)]
 
 
 def _cross_validate(

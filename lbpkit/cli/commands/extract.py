@@ -3,9 +3,12 @@
 import unicodedata
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from sklearn import config_context
 
+from ... import __version__
 from ..._core.sinks import Collector
 from ..._core.stacks import Stack
 from ..._core.types import Array
@@ -13,6 +16,7 @@ from ...descriptors.histograms import Histograms
 from ...descriptors.objects import object_table
 from ...files import find_images
 from ...files.folders import folders_without_images
+from ...preprocessing.color import ConvertColor
 from ...preprocessing.geometry import resize_stack
 from ...regions.fixed import Grid, Windows
 from ..batch import Batch
@@ -46,14 +50,29 @@ def _descriptor(args: Namespace) -> Histograms:
     descriptor = Histograms(build_operators(args), regions, norm=norm)
     if args.resize and (args.objects or descriptor.spatial_ndim == 3):
         raise ValueError("--resize takes neither --objects nor an operator for volumes")
+    if args.color and (args.channel_axis is not None or descriptor.spatial_ndim == 3):
+        raise ValueError("--color takes neither --channel-axis nor an operator for volumes")
     return descriptor
+
+
+def _source(file: Path, color: str | None) -> Any:
+    return file if color is None else ConvertColor(color).transform([file])[0]
+
+
+def _settings(args: Namespace, descriptor: Histograms) -> dict[str, Any]:
+    """What it takes to describe other images in the same way. Defaults are spelled out."""
+    with config_context(print_changed_only=False):
+        operators = [" ".join(repr(each).split()) for each in descriptor.operators]
+    names = "color", "resize", "norm", "grid", "windows", "stride", "channel_axis"
+    chosen = {name: getattr(args, name) for name in names} | {"objects": bool(args.objects)}
+    return {"lbpkit": __version__, "operators": operators} | chosen
 
 
 def _of_images(args: Namespace, descriptor: Histograms, files: list[Path], batch: Batch) -> None:
     check_output(args.output, files)
 
     def read(file: Path) -> Stack:
-        stack = Stack.of_image(file, descriptor.accepts)
+        stack = Stack.of_image(_source(file, args.color), descriptor.accepts)
         return resize_stack(stack, args.resize) if args.resize else stack
 
     def describe(file: Path) -> tuple[tuple[int, ...], Array]:
@@ -78,7 +97,7 @@ def _of_images(args: Namespace, descriptor: Histograms, files: list[Path], batch
     names = descriptor.fit([read(kept[0]).masked()[0]]).get_feature_names_out().tolist()
     labels = [_class_of(file, args.folder) for file in kept]
     keys = [Key("file", "files", [*map(str, kept)]), Key("label", "labels", labels)]
-    write_features(args.output, keys, rows.array[: len(kept)], names)
+    write_features(args.output, keys, rows.array[: len(kept)], names, _settings(args, descriptor))
     _report(args.output, "", labels, names)
 
 
@@ -90,7 +109,9 @@ def _of_objects(args: Namespace, descriptor: Histograms, files: list[Path], batc
     options = {"norm": descriptor.norm, "channel_axis": args.channel_axis}
 
     def measure(file: Path) -> tuple[Array, Array, Array, list[str]]:
-        table = object_table(file, label_images.of(file), descriptor.operators, **options)
+        table = object_table(
+            _source(file, args.color), label_images.of(file), descriptor.operators, **options
+        )
         numbers, n_pixels, *features = table.values()
         return numbers, n_pixels, np.array(features, np.float32).T, list(table)[2:]
 
@@ -118,7 +139,7 @@ def _of_objects(args: Namespace, descriptor: Histograms, files: list[Path], batc
         ),
         Key("n_pixels", "n_pixels", np.concatenate(n_pixels)),
     ]
-    write_features(args.output, keys, np.concatenate(features), names)
+    write_features(args.output, keys, np.concatenate(features), names, _settings(args, descriptor))
     _report(args.output, f"{counted(sum(counts), 'object')} of ", classes, names)
 
 

@@ -35,7 +35,7 @@ def run(args: Namespace) -> Status:
     batch = Batch(args.jobs)
     photos, copies = batch.photos_in(args.sources), None
     if args.draw and photos:
-        copies = Copies(args.draw, photos, args.sources, args.gallery)
+        copies = Copies(args.draw, photos, args.sources, args.gallery, "-named")
         photos = copies.originals
     faces_in = face_finder(args.cropped, args.min_size)
 

@@ -1,4 +1,4 @@
-"""Draws names on a photo."""
+"""Draws answers on a photo."""
 
 import unicodedata
 from contextlib import suppress
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from ..._core.palette import PALETTE
 from ..._core.types import Array
 from ...files import read_image
 from ...filters.scaling import stretched_to_bytes
@@ -39,6 +40,43 @@ def with_names(photo: Path, boxes: Array, names: list[Any]) -> Image.Image:
         )
         picture.paste(tag, corner)
     return picture
+
+
+def with_label(photo: Path, text: str) -> Image.Image:
+    return _with_tags(_picture(photo), [(visible(text), _KNOWN_COLOR)])
+
+
+def with_flaws(photo: Path, boxes: Array) -> Image.Image:
+    picture = _picture(photo)
+    draw, line = ImageDraw.Draw(picture), max(min(picture.size) // 200, 2)
+    for top, left, height, width in boxes.tolist():
+        corners = left - line, top - line, left + width + line - 1, top + height + line - 1
+        draw.rectangle(corners, outline=_UNKNOWN_COLOR, width=line)
+    verdict = ("flawed", _UNKNOWN_COLOR) if len(boxes) else ("good", _KNOWN_COLOR)
+    return _with_tags(picture, [verdict])
+
+
+def with_regions(photo: Path, labels: Array, classes: list[int]) -> Image.Image:
+    picture = _picture(photo)
+    colors = [*PALETTE, *(f"hsv({137 * at % 360},80%,70%)" for at in range(len(classes)))]
+    for label, color in zip(classes, colors, strict=False):
+        picture.paste(color, mask=Image.fromarray((labels == label) * np.uint8(110)))
+    return _with_tags(picture, [*zip(map(str, classes), colors, strict=False)])
+
+
+def _with_tags(picture: Image.Image, tags: list[tuple[str, str]]) -> Image.Image:
+    """In a strip below the picture, where they hide nothing and move no pixel."""
+    size = max(picture.width // 25, _LEAST_TEXT_SIZE)
+    drawn = [_tag(text, size, color, picture.width // len(tags) or 1) for text, color in tags]
+    sheet = Image.new(
+        "RGB", (picture.width, picture.height + max(at.height for at in drawn)), "white"
+    )
+    sheet.paste(picture)
+    sheet.info, left = picture.info, 0
+    for tag in drawn:
+        sheet.paste(tag, (left, picture.height))
+        left += tag.width
+    return sheet
 
 
 def _picture(photo: Path) -> Image.Image:

@@ -1,6 +1,7 @@
 """Rows of features, to a ``.npz`` or ``.csv`` file."""
 
 import io
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,12 +25,21 @@ class Key(NamedTuple):
     values: Sequence[Any] | Array
 
 
-def write_features(path: Path, keys: list[Key], features: Array, names: list[str]) -> None:
-    with replacing(path) as draft:
-        if path.suffix.lower() == ".npz":
-            arrays: dict[str, Any] = {key.plural: key.values for key in keys}
-            np.savez(draft, features=features, feature_names=names, **arrays)
-            return
+def write_features(
+    path: Path, keys: list[Key], features: Array, names: list[str], settings: dict[str, Any]
+) -> None:
+    text = json.dumps(settings, indent=2) + "\n"
+    if path.suffix.lower() == ".npz":
+        arrays: dict[str, Any] = {key.plural: key.values for key in keys}
+        with replacing(path) as draft:
+            np.savez(draft, features=features, feature_names=names, settings=text, **arrays)
+        return
+    # A line of settings in the table itself would trip the programs that read it.
+    with (
+        replacing(path.with_name(f"{path.name}.settings.json")) as record,
+        replacing(path) as draft,
+    ):
+        record.write(text.encode())
         stream = io.TextIOWrapper(draft, "utf-8", newline="", write_through=True)
         stream.write(",".join(map(csv_cell, [*(key.header for key in keys), *names])) + "\n")
         for rows in spans(len(features), _VALUES_AT_ONCE // len(names)):

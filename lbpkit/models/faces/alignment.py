@@ -3,11 +3,11 @@
 import numpy as np
 
 from ... import _kernels
+from ..._core.products import product
 from ..._core.types import Array
 from ...filters.separable import smooth
 from ...preprocessing.template import MOST_IMAGES, Template, bit_planes, evenly_spaced, shifted
 from .features import SIDE
-from .products import product
 
 _SHRINK = 3
 _SMALL = SIDE // _SHRINK

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from ... import _kernels
+from ..._core.products import product
 from ..._core.types import Array
 from ...filters.scaling import scaled_to_one
 from ...filters.separable import gaussian
 from ...operators.mappings import map_codes, uniform_codes
 from ...operators.neighborhood import neighborhood_of
 from ...preprocessing.geometry import resize
-from .products import product
 
 #: Every crop becomes a *face*: SIDE × SIDE bytes that hold the square root of its brightness.
 SIDE = 96

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..._core.immutable import derived
 from ..._core.labels import check_mergeable, exact_labels, find_class
+from ..._core.threads import ProcessLock, one_blas_thread
 from ..._core.types import Array
 from .model import Model, learn
-from .threads import ProcessLock, one_blas_thread
 
 
 class Enrollment:

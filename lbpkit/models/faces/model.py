@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._core.parallel import checkpoint, progress, run, spans
+from ..._core.products import product
 from ..._core.sinks import Collector
 from ..._core.types import Array
 from ...preprocessing.template import evenly_spaced
 from .alignment import Aligner
 from .calibration import ENOUGH_SCORES, Calibration
 from .features import SIDE, describe
-from .products import product
 from .projection import Projection, TrainingSet, learn_basis, means_of, similarities, unit_length
 from .shadows import shadowed
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ..._core.parallel import checkpoint
+from ..._core.products import product
 from ..._core.types import Array
 from .features import N_BINS, cell_weights
-from .products import product
 
 #: How many numbers describe a cell once its histograms are compressed.
 N_COMPONENTS = 96

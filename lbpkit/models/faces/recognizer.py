@@ -13,14 +13,18 @@ from sklearn.exceptions import NotFittedError
 from ..._core.batches import Images, repeatable
 from ..._core.labels import check_labels, check_mergeable
 from ..._core.parameters import check_integer
+from ..._core.saving import load, save
 from ..._core.stacks import Stack
+from ..._core.state import State
 from ..._core.transformers import ImageEstimator
 from ..._core.types import Array, ImagesLike, Self, Shape
+from ...files.archives import GALLERY_MAGIC, beginning
 from .calibration import FEWEST, Calibration, check_rate
 from .features import to_faces
 from .gallery import Albums, Enrollment
-from .gallery_file import read_gallery, write_gallery
+from .gallery_file import read_gallery
 from .model import Model
+from .stored import albums_from, state_of
 
 
 @dataclass(eq=False, repr=False)
@@ -44,6 +48,7 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
     """
 
     max_batch_size = 16
+    is_private = True
 
     _: KW_ONLY
     false_accept_rate: float = 0.01
@@ -213,10 +218,15 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         Parameters
         ----------
         path : str or path-like
-            It is replaced in one step, so a failure or a kill leaves the old file whole.
+            It is replaced in one step, so a failure or a kill leaves the old file whole. A file
+            that is no model is never replaced.
         """
-        albums, rate = self._albums(), self._settings()
-        write_gallery(Path(path), albums, self._model(albums) if albums.faces else None, rate)
+        # The file has the people and the rate alone, even from a subclass.
+        plain = FaceRecognizer(false_accept_rate=self._settings())
+        plain.enrollment_ = Enrollment(albums := self._albums())
+        if albums.faces:
+            self._model(albums)
+        save(plain, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -232,10 +242,30 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         FaceRecognizer
             With the saved people and false accept rate.
         """
-        albums, rate = read_gallery(Path(path))
+        if beginning(Path(path)).startswith(GALLERY_MAGIC):
+            albums, rate = read_gallery(Path(path))
+        elif isinstance(stored := load(path), FaceRecognizer):
+            empty = "enrollment_" not in vars(stored)
+            albums = Albums({}) if empty else stored.enrollment_.albums()
+            rate = stored.false_accept_rate
+        else:
+            raise OSError(f"{path} holds a {type(stored).__name__}, not a gallery of faces.")
         recognizer = cls(false_accept_rate=rate)
         recognizer.enrollment_ = Enrollment(albums)
         return recognizer
+
+    def get_state(self) -> State:
+        if "enrollment_" not in (state := super().get_state()):
+            return state
+        albums = self._albums()
+        return state | {
+            "enrollment_": state_of(albums, self._model(albums) if albums.faces else None)
+        }
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        if state:
+            self.enrollment_ = Enrollment(albums_from(state["enrollment_"]))
 
     @property
     def classes_(self) -> Array:

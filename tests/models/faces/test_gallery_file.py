@@ -81,28 +81,28 @@ def test_an_empty_gallery_is_saved_and_loaded(recognizer, path):
     recognizer.save(path)
     loaded = FaceRecognizer.load(path)
     assert (loaded.photo_counts_, loaded.identify(PROBES)) == ({}, [None] * 3)
-    assert path.stat().st_size < 200
+    assert path.stat().st_size < 2000
 
 
 @posix
 def test_only_the_owner_can_read_it_and_links_are_followed(recognizer, path, tmp_path):
-    path.write_text("old")
+    path.write_bytes(VERSION_1.read_bytes())
     path.chmod(0o666)
     (tmp_path / "link").symlink_to(path)
     recognizer.save(tmp_path / "link")
     assert path.stat().st_mode & 0o777 == 0o600
-    assert path.read_bytes() == VERSION_1.read_bytes()
+    assert path.read_bytes().startswith(b"PK")
 
 
 def test_a_full_disk_leaves_the_old_file_alone(recognizer, path, monkeypatch):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    path.write_text("old")
+    path.write_bytes(old := VERSION_1.read_bytes())
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match=f"No space.*{path.name}"):
         recognizer.save(path)
-    assert (list(path.parent.iterdir()), path.read_text()) == ([path], "old")
+    assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], old)
 
 
 def test_what_cannot_be_saved_is_refused(recognizer, path, tmp_path):
@@ -124,7 +124,9 @@ def test_every_cut_and_every_changed_byte_is_noticed(path):
 
 def test_a_refusal_names_its_cause(path):
     data = VERSION_1.read_bytes()
-    assert "newer" in refusal(path, sealed(data[:8] + struct.pack("<I", 2) + data[12:-32]))
+    assert "version" in refusal(path, sealed(data[:8] + struct.pack("<I", 2) + data[12:-32]))
+    other = Path(__file__).parents[2] / "saved/LBP.lbpkit"
+    assert "holds a LBP" in refusal(path, other.read_bytes())
     assert "not an lbpkit gallery" in refusal(path, b"\x80\x04 a pickle")
     assert "header claims" in refusal(path, data[:12] + b"\xff" * 4 + data[16:])
     assert "out of range" in refusal(path, sealed(data[:-36] + struct.pack("<f", np.nan)))

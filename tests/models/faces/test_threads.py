@@ -6,8 +6,8 @@ from people import photos
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from lbpkit import FaceRecognizer
-from lbpkit.models.faces import threads
-from lbpkit.models.faces.threads import one_blas_thread
+from lbpkit._core import threads
+from lbpkit._core.threads import one_blas_thread
 
 
 def blas_threads():

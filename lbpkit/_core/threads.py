@@ -1,4 +1,4 @@
-"""Keeps the recognizer safe among threads, and its learning on the caller's own."""
+"""Keeps a model safe among threads, and its learning on the caller's own."""
 
 import os
 import threading

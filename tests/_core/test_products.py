@@ -2,7 +2,7 @@ from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 from strategies import generators
 
-from lbpkit.models.faces.products import product
+from lbpkit._core.products import product
 
 
 @given(

@@ -1,0 +1,1 @@
+"""Accuracy of the texture models on public data, beside their peers."""

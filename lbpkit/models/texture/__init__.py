@@ -1,0 +1,1 @@
+"""Classifying and segmenting textures, and finding their flaws."""
