@@ -77,6 +77,7 @@ def as_input(model, images):
 def fitted(name):
     model = clone(RECIPES[name])
     labels = [np.full((32, 32), at) for at in (1, 2, 1, 2)] if "Segmenter" in name else LABELS
+    labels = None if name == "DefectDetector" else labels
     return model.fit(as_input(model, IMAGES), labels) if hasattr(model, "fit") else model
 
 

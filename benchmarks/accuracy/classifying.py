@@ -81,9 +81,10 @@ def textures(networks: Any) -> Iterator[tuple[str, str, float]]:
 
 
 def changes(networks: Any) -> Iterator[tuple[str, str, float]]:
+    """Without the networks, which would take half an hour."""
     paths, labels, splits = datasets.kth_tips()
     images = [lk.read_image(path) for path in paths]
-    for method, (prepare, make) in _methods(networks).items():
+    for method, (prepare, make) in _methods(None).items():
         samples, splits = prepare(images), splits[:3]
         models = [make().fit(_some(samples, train), labels[train]) for train, _ in splits]
         for name, change in CHANGES.items():

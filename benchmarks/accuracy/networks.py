@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 from sklearn.linear_model import RidgeClassifierCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import Normalizer
 from transformers import AutoModel
 
 from lbpkit._core.types import Array
@@ -19,7 +19,7 @@ torch.set_grad_enabled(False)
 
 @cache
 def _network(name: str) -> torch.nn.Module:
-    return AutoModel.from_pretrained(NAMES[name]).eval()
+    return AutoModel.from_pretrained(NAMES[name]).eval().to(memory_format=torch.channels_last)
 
 
 def _tensor(image: Array, side: int | None = None) -> torch.Tensor:
@@ -27,15 +27,22 @@ def _tensor(image: Array, side: int | None = None) -> torch.Tensor:
     if side:
         picture = picture.resize((side, side), Image.Resampling.BICUBIC)
     pixels = (np.asarray(picture) / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
-    return torch.from_numpy(pixels.astype(np.float32)).permute(2, 0, 1)[None]
+    return torch.from_numpy(pixels.astype(np.float32)).unsqueeze(0).permute(0, 3, 1, 2)
 
 
 def pooled(name: str, images: list[Array]) -> Array:
-    return np.array([_network(name)(_tensor(at, 224)).pooler_output.ravel() for at in images])
+    def pool(image: Array) -> Array:
+        output = _network(name)(_tensor(image, 224))
+        parts = [output.pooler_output.ravel()]
+        if name.startswith("DINO"):  # as its authors' classifiers do, beside the class token
+            parts.append(output.last_hidden_state[0, 1:].mean(0))
+        return torch.cat(parts).numpy()
+
+    return np.array([*map(pool, images)])
 
 
 def ridge() -> object:
-    return make_pipeline(StandardScaler(), RidgeClassifierCV(np.logspace(-1, 4, 6)))
+    return make_pipeline(Normalizer(), RidgeClassifierCV(np.logspace(-2, 1, 4)))
 
 
 class PatchCore:

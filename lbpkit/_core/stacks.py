@@ -24,9 +24,16 @@ class Accepts(NamedTuple):
     spatial_ndim: int = 2
     channel_axis: int | None = None
     image_shape: tuple[int, ...] | None = None
+    #: Whether transparent pixels and NaN in files are masked.
+    cutouts: bool = False
 
     def read(self, image: Any) -> Array:
         """The pixels of any image. A file's channels go where ``channel_axis`` expects them."""
+        if self.cutouts and not hasattr(image, "shape"):
+            from ..files import cutouts, is_file
+
+            if is_file(image) or hasattr(image, "getbands"):
+                return cutouts.read_cutout(image)
         if self.color == "read" or (self.spatial_ndim == 2 and self.channel_axis is None):
             return as_array(image, read_color=None if self.color == "read" else False)
         from ..files import is_file, scans  # arrays alone need not wait for Pillow to load

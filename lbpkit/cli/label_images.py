@@ -7,7 +7,7 @@ from pathlib import Path
 from ..files import find_images
 
 #: What segmentation tools add to an image's name.
-ENDINGS = "_mask", "_masks", "_cp_masks", "_label", "_labels", "_seg", "_scribbles"
+ENDINGS = "_mask", "_masks", "_cp_masks", "_label", "_labels", "_seg", "_scribbles", "_segmented"
 
 
 class LabelImages:

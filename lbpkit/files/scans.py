@@ -7,13 +7,17 @@ from PIL import Image
 
 from .arrays import Stored, stored
 from .colors import Array, turned, upright
+from .cutouts import transparent_in
 from .decoding import decode, orientation_of
 from .formats import NotOnePicture
 from .reading import picture_in, single_picture
 from .sources import Source, error_context, opened
 
 _LOSSY = "its compression changes pixels, and so invents objects; use PNG or a lossless TIFF"
-_COLORED = "a label image holds a number for each pixel, but this one has colors"
+_COLORED = (
+    "a label image holds a number for each pixel, but this one has colors; save it as a gray or "
+    "indexed image"
+)
 
 
 def read_scan(source: Source, ndim: int, channel_axis: int | None) -> tuple[Array, int | None]:
@@ -87,7 +91,15 @@ def _numbers(picture: Image.Image) -> Array:
     if picture.mode == "P" and picture.format != "TIFF":
         # Optimizers turn a gray image into a gray palette, in any order. Others only color numbers.
         palette = np.array(picture.getpalette(), np.uint8).reshape(-1, 3)
-        numbers = palette[numbers, 0] if (palette == palette[:, :1]).all() else numbers
+        gray, hidden = (palette == palette[:, :1]).all(), transparent_in(picture)
+        if gray:
+            numbers = palette[numbers, 0]
+        elif hidden is None and palette[0].any() and not (palette[0] == 255).all():
+            black = (palette.max(axis=1) == 0)[numbers]
+            hidden = black if black.mean() > 0.8 else None
+        if hidden is not None and hidden.any() and not hidden.all():
+            # A paint program gives the background any number. It trades places with 0.
+            numbers = np.where(hidden, 0, np.where(numbers, numbers, numbers[hidden][0]))
     return upright(_without_colors(numbers), orientation_of(picture))
 
 

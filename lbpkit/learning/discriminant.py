@@ -134,10 +134,10 @@ class KernelDiscriminant(
     def _components(self, rows: Array, labels: Array, blocks: list[int]) -> tuple[Array, Array]:
         center = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
         rows = rows - center
-        rows /= (unit := max(np.abs(rows).max(), np.float32(1e-20)))
+        rows /= (unit := np.abs(rows).max() if np.abs(rows).max() > 1e-20 else np.float32(1))
         spread = np.mean(_residuals(rows, labels) ** 2, axis=0) + 1e-3 * np.mean(rows**2, axis=0)
         by_block = np.add.reduceat(spread, np.cumsum(blocks) - blocks) / blocks
-        spread += np.repeat(by_block, blocks) + 1e-3 * spread.mean() + 1e-20
+        spread += np.repeat(by_block, blocks) + 1e-3 * spread.mean() + 1e-12
         scales = ((spread * np.repeat(np.sqrt(blocks), blocks)) ** -0.5).astype(np.float32)
         count = min(self.n_components, *rows.shape)
         axes = randomized_svd(rows * scales, count, n_iter=2, random_state=self.random_state)[2]
@@ -146,10 +146,10 @@ class KernelDiscriminant(
     def _head(self, points: Array, labels: Array, n_classes: int, random: Any) -> _Head:
         residuals = _residuals(points, labels)
         values, vectors = linalg.eigh((residuals.T @ residuals).astype(np.float64))
-        floor = self.shrinkage * values.sum() + 1e-6 * np.vdot(points, points) + 1e-20
+        floor = self.shrinkage * values.sum() + 1e-6 * np.vdot(points, points) + 1e-6
         whitening = (vectors / np.sqrt(values.clip(0) + floor)).astype(np.float32)
         points = points @ whitening
-        length = max(np.linalg.norm(points) / np.float32(len(points) ** 0.5), np.float32(1e-10))
+        length = max(np.linalg.norm(points) / np.float32(len(points) ** 0.5), np.float32(1e-3))
         points = _on_sphere(points / length)
 
         chosen = np.sort(random.permutation(len(points))[: self.n_landmarks])

@@ -21,9 +21,10 @@ class UnitScale(ImageToImage):
     """Give float32 pixels with black at 0 and white at 1, whatever their type and scale.
 
     Bytes are divided by 255. Without `fit`, other pixels must be on a usual scale: 0 to 1, to 255
-    or to 65535, as each image's brightest pixel tells. `fit` also learns any other, such as 12 bits
-    or Hounsfield units, for each dtype among up to 200 images. No image is stretched on its own, so
-    a dark one stays dark.
+    or to 65535, as each image's bright pixels tell. `fit` also learns any other, such as 12 bits,
+    Hounsfield units or kelvins, for each dtype among up to 200 images. A few stray pixels do not
+    move it, and are cut off at −2 and 8. No image is stretched on its own, so a dark one stays
+    dark. One that is plainly on another scale than those of `fit` is refused.
 
     Parameters
     ----------
@@ -33,6 +34,8 @@ class UnitScale(ImageToImage):
     ----------
     ranges_ : dict
         For the name of each dtype in `fit`, the values that become 0 and 1.
+    peaks_ : dict
+        Likewise, the least and the median of its images' peaks.
     """
 
     _color: ClassVar[Literal["read"]] = "read"
@@ -49,11 +52,16 @@ class UnitScale(ImageToImage):
         for stack in map(images.stack_of, evenly_spaced(len(images), _MOST_IMAGES)):
             found.setdefault(stack.pixels.dtype.name, []).append(_ends(stack.masked()[0]))
         self.ranges_: dict[str, Range] = {}
+        self.peaks_: dict[str, Range] = {}
         for name, ends in found.items():
             low, high = min(low for low, _ in ends), max(high for _, high in ends)
-            usual = _usual(np.dtype(name), low, high)
+            # Values far from zero that hardly differ, as kelvins do, fill none of their scale.
+            narrow = low > 0.75 * high and low < high > 255
+            usual = None if narrow else _usual(np.dtype(name), low, high)
             low, high = usual or (low if low < -high / 10 or low > high / 2 else 0, high)
             self.ranges_[name] = float(low), float(high)
+            least, typical = np.quantile([*map(_size, ends)], [0, 0.5]).tolist()
+            self.peaks_[name] = least, typical
 
     def scale_stack(self, stack: Stack) -> Stack:
         """Scale checked images.
@@ -74,17 +82,25 @@ class UnitScale(ImageToImage):
         for index, image in enumerate(stack.masked()):
             low, high = self._range(image)
             levels = (stack.pixels[index] - np.float64(low)) / max(high - low, 1e-300)
-            np.clip(levels, -64, 64, out=pixels[index], casting="same_kind")
+            np.clip(levels, -2, 8, out=pixels[index], casting="same_kind")
         return stack._replace(
-            pixels=pixels if stack.mask is None else pixels * ~stack.mask, bound=64
+            pixels=pixels if stack.mask is None else pixels * ~stack.mask, bound=8
         )
 
     def _range(self, image: Array) -> Range:
         learned: dict[str, Range] = vars(self).get("ranges_", {})
         own = learned.get(image.dtype.name)
-        if own and image.dtype.kind != "f":
-            return own
         low, high = _ends(image)
+        if own and image.dtype.kind != "f":
+            least, typical = self.peaks_[image.dtype.name]
+            # 12 bits beside 16 are a sixteenth as bright. A failed exposure is darker still.
+            dimmer = typical / 64 < _size((low, high)) < min(least / 4, typical / 8)
+            if dimmer or _size((low, high)) > 6 * _size(own):
+                raise ValueError(
+                    f"Its pixels run from {low:g} to {high:g}, but those of fit typically reached "
+                    f"{typical:g}. If it has another bit depth, bring it to theirs."
+                )
+            return own
         # Floats may be on any scale. A change of scale moves the peak a hundredfold.
         peak, unit = max(-low, high), high <= 2 and bool((image % 1).any())
         if own and peak <= 64 * _size(own) and not (unit and own[1] in (255, 65535)):
@@ -96,7 +112,8 @@ class UnitScale(ImageToImage):
             return usual
         raise ValueError(
             f"Its pixels run from {low:g} to {high:g}, which is no usual scale"
-            + (f", and those of fit had the ranges {learned}." if learned else ". Call fit.")
+            + (f" and not that of fit, {learned}." if learned else ".")
+            + " Divide it by the value of its white, or fit on such images."
         )
 
     def _apply(self, stack: Stack, images: Images, n_jobs: int | None) -> Array:
@@ -104,16 +121,27 @@ class UnitScale(ImageToImage):
 
     def set_state(self, state: State) -> None:
         super().set_state(state)
-        if "ranges_" in state:
-            pairs: Any = state["ranges_"].items()
-            self.ranges_ = {
-                str(name): (*stored_array(np.array(pair, float), name, (2,), limit=1e301).tolist(),)
-                for name, pair in pairs
-            }
+        for name in ("ranges_", "peaks_") if state else ():
+            pairs = {kind: np.array(state[name][kind], float) for kind in state["ranges_"]}
+            checked = (stored_array(pair, name, (2,), limit=1e301) for pair in pairs.values())
+            setattr(
+                self, name, dict(zip(pairs, (tuple(at.tolist()) for at in checked), strict=True))
+            )
 
 
 def _ends(image: Array) -> Range:
-    return (float(image.min()), float(image.max())) if np.ma.count(image) else (0, 0)
+    """The least and the greatest pixel, but for hot ones and for a mark such as −9999."""
+    step = max(int((image.size / 4096) ** 0.5), 1) | 1
+    values = np.ma.compressed(image[::step, ::step])
+    if not len(values := np.sort(values if len(values) else np.ma.compressed(image))):
+        return 0, 0
+    values, stray = values.astype(np.float64), len(values) // 1000
+    low, tenth, high = values[stray], values[len(values) // 10], values[-1 - stray]
+    if low < 0 <= tenth and tenth - low > 20 * (high - tenth) > 0:
+        low = tenth
+    span = high - low or np.inf
+    kept = values[(values >= low - span) & (values <= high + span)]
+    return float(kept[0]), float(kept[-1])
 
 
 def _size(ends: Range) -> float:

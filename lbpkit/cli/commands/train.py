@@ -8,7 +8,7 @@ from ... import DefectDetector, TextureClassifier, TextureSegmenter, load, save
 from ..._core.stacks import Stack
 from ...files import find_images, scan_folder
 from ...files.archives import beginning, check_replaceable
-from ...models.texture.base import TextureModel, check_channels
+from ...models.texture.base import TextureModel, without_alpha
 from ...models.texture.scribbles import read_scribbles
 from ..batch import Batch
 from ..label_images import LabelImages
@@ -57,7 +57,7 @@ def _check_model_file(path: Path) -> None:
 
 def _readable(files: list[Path], model: TextureModel, batch: Batch) -> list[int]:
     def check(file: Path) -> None:
-        check_channels(Stack.of_image(file, model.accepts))
+        without_alpha(Stack.of_image(file, model.accepts))
 
     return [index for index, _ in batch.map(check, files, "Reading")]
 
@@ -95,7 +95,7 @@ def _scribbled(args: Namespace, model: TextureModel, batch: Batch) -> Lesson:
         batch.complain(f"skipped '{file}': no image is named as it is")
 
     def check(file: Path) -> None:
-        check_channels(image := Stack.of_image(file, model.accepts))
+        without_alpha(image := Stack.of_image(file, model.accepts))
         read_scribbles(scribbles.of(file), image.shape)
 
     kept = [marked[index] for index, _ in batch.map(check, marked, "Reading")]

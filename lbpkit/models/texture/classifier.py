@@ -10,7 +10,7 @@ from ..._core.batches import Images
 from ..._core.labels import check_labels
 from ..._core.memory import allocate
 from ..._core.parallel import checkpoint
-from ..._core.parameters import check_flag, check_seed
+from ..._core.parameters import check_flag, check_integer, check_seed
 from ..._core.stacks import Stack
 from ..._core.state import State, stored_classes, stored_part
 from ..._core.transformers import ImageTransformer
@@ -22,6 +22,7 @@ from .features import COLOR_BLOCKS, GRAY_BLOCKS, texture_rows
 
 #: A large training set varies enough by itself. It gets this many copies, or one for two images.
 _ENOUGH_COPIES = 12_000
+_LEAST_SIDE = 9
 _N_GRAY = sum(GRAY_BLOCKS)
 
 
@@ -54,6 +55,8 @@ class TextureClassifier(
     classes_ : array of shape (n_classes,)
         The labels, sorted.
     $texture_state
+    least_side_ : int
+        Narrower images are refused. It is 9 pixels, unless training had such images too.
     discriminants_ : list of KernelDiscriminant
         One for gray images and, with color, one for the others.
 
@@ -101,8 +104,11 @@ class TextureClassifier(
         blocks = GRAY_BLOCKS + COLOR_BLOCKS * color
         rows = allocate((int(starts[-1]), sum(blocks)), np.float32, "The features")
 
+        sides = {_LEAST_SIDE}
+
         def describe(stack: Stack, n_jobs: int | None) -> None:
             stack = gray_or_rgb(stack, scale)
+            sides.add(min(stack.shape))
             rows[starts[stack.start :][: len(stack.pixels)]] = _checked(texture_rows(stack, color))
             for image in map(stack.image, range(len(stack.pixels))):
                 first, stop = starts[image.start : image.start + 2]
@@ -125,12 +131,17 @@ class TextureClassifier(
             for each in [GRAY_BLOCKS, blocks][: 1 + color]
         ]
         self.classes_, self.scale_, self.color_ = self.discriminants_[0].classes_, scale, color
+        self.least_side_ = min(sides)
 
     def _answers(self, X: ImagesLike, method: str) -> Array:
         self._check_fitted()
         gray, full = self.discriminants_[0], self.discriminants_[-1]
 
         def answer(stack: Stack, n_jobs: int | None) -> Array:
+            if min(stack.shape) < self.least_side_:
+                raise ValueError(
+                    f"It shows no texture: it is under {self.least_side_} pixels across."
+                )
             # Points must all lie in one space, whether an image has color or not.
             colored = has_color(stack) | (method == "transform") if self.color_ else False
             rows = _checked(texture_rows(gray_or_rgb(stack, self.scale_), bool(np.any(colored))))
@@ -207,6 +218,7 @@ class TextureClassifier(
         super().set_state(state)
         if state:
             self.classes_ = stored_classes(self.classes_)
+            check_integer("least_side_", self.least_side_)
             widths = [_N_GRAY, _N_GRAY + sum(COLOR_BLOCKS)][: 1 + self.color_]
             for part, width in zip(self.discriminants_, widths, strict=True):
                 part = stored_part(part, "discriminants_", KernelDiscriminant)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import ndimage
 from sklearn.base import OutlierMixin
 
 from ..._core.batches import Images, repeatable
+from ..._core.labels import check_labels
 from ..._core.parallel import checkpoint, chunks, run
 from ..._core.parameters import check_integer, check_number
 from ..._core.stacks import Stack
@@ -19,7 +20,7 @@ from ..._core.types import Array, ImagesLike, Self, Shape
 from ...learning.thresholds import samples_needed, threshold_for
 from ...preprocessing.template import evenly_spaced
 from .aspects import MOST_LEVELS, Aspect, aspect_widths, aspects_of, levels_for
-from .base import TextureModel, gray_or_rgb, has_color, survey
+from .base import TextureModel, gray_or_rgb, hidden_in, survey
 from .cells import averaged, enlarged
 from .zones import (
     N_RINGS,
@@ -102,13 +103,16 @@ class DefectDetector(OutlierMixin, TextureModel):  # type: ignore[misc]
 
         Parameters
         ----------
-        $X $unused_y
+        $X
+        y : array of shape (n,), optional
+            Without it, all images are good. If it holds 1 and −1, as `predict` gives them, those
+            with −1 are left out. So cross-validation can take both kinds.
 
         Returns
         -------
         $self
         """
-        images = self._images(X, fitting=True)
+        images = _good_ones(self._images(X, fitting=True), y)
         if (count := len(images)) < 3:
             raise ValueError(
                 f"DefectDetector sets its threshold on good images that it leaves out, so it needs "
@@ -121,7 +125,7 @@ class DefectDetector(OutlierMixin, TextureModel):  # type: ignore[misc]
 
         def describe(image: Stack) -> list[Aspect]:
             checkpoint()
-            return aspects_of(gray_or_rgb(image, scale), n_levels, color and has_color(image)[0])
+            return aspects_of(gray_or_rgb(image, scale), n_levels, color)
 
         def measure(index: int) -> list[Array]:
             return [
@@ -135,7 +139,7 @@ class DefectDetector(OutlierMixin, TextureModel):  # type: ignore[misc]
         with one_blas_thread():
             for batch in (chosen[span].tolist() for span in chunks(len(chosen), 64)):
                 for index, found in zip(batch, run(measure, batch, self.n_jobs), strict=True):
-                    for total, own in zip(sums, found, strict=False):
+                    for total, own in zip(sums, found, strict=True):
                         total[folds[index]] += own
             maps = [whitening_maps(each.sum(axis=0)) for each in sums]
             without = [
@@ -147,7 +151,7 @@ class DefectDetector(OutlierMixin, TextureModel):  # type: ignore[misc]
         def hold_out(stack: Stack, n_jobs: int | None) -> None:
             for image in map(stack.image, range(len(stack.pixels))):
                 found = _distances(describe(image), without[folds[image.start]])
-                peaks[image.start, : len(found)] = [*map(ring_peaks, found)]
+                peaks[image.start] = [*map(ring_peaks, found)]
 
         self._map(hold_out, images)
         self.centers_, self.spreads_ = _usual_peaks(peaks)
@@ -169,7 +173,9 @@ class DefectDetector(OutlierMixin, TextureModel):  # type: ignore[misc]
 
         Parameters
         ----------
-        $X $unused_y
+        $X
+        y : array of shape (n,), optional
+            It marks flawed images, as in `fit`.
 
         Returns
         -------
@@ -177,7 +183,7 @@ class DefectDetector(OutlierMixin, TextureModel):  # type: ignore[misc]
             What `predict` gives.
         """
         X = repeatable(X, self.accepts)
-        return self.fit(X).predict(X)
+        return self.fit(X, y).predict(X)
 
     @property
     def offset_(self) -> float:
@@ -187,11 +193,11 @@ class DefectDetector(OutlierMixin, TextureModel):  # type: ignore[misc]
     def _measure(self, image: Stack) -> tuple[list[Array], float]:
         """The distances in each aspect, and how far the worst stands out."""
         checkpoint()
-        color = self.color_ and bool(has_color(image)[0])
-        aspects = aspects_of(gray_or_rgb(image, self.scale_), self.n_levels_, color)
+        aspects = aspects_of(gray_or_rgb(image, self.scale_), self.n_levels_, self.color_)
         found = _distances(aspects, self.maps_)
-        peaks, known = np.array([*map(ring_peaks, found)]), slice(len(found))
-        return found, float(_worst(peaks, self.centers_[known], self.spreads_[known]))
+        return found, float(
+            _worst(np.array([*map(ring_peaks, found)]), self.centers_, self.spreads_)
+        )
 
     def score_samples(self, X: ImagesLike) -> Array:
         """Score each image by its worst spot.
@@ -254,18 +260,19 @@ class DefectDetector(OutlierMixin, TextureModel):  # type: ignore[misc]
             Above ``-offset_`` at flaws. It is masked where the image is.
         """
         self._check_fitted()
+        if isinstance(image, list | tuple) and len(image) and np.ndim(image[0]) != 1:
+            raise TypeError("defect_map and locate take one image, not a list of them.")
         images = Images.of([image], self.accepts)
         stack = images.stack_of(0)
         found, worst = images.in_context(0, self._measure, stack)
         heat = np.full(found[0].shape, _UNKNOWN, np.float32)
-        for values, center, spread in zip(found, self.centers_, self.spreads_, strict=False):
+        for values, center, spread in zip(found, self.centers_, self.spreads_, strict=True):
             rings = RINGS[zones_of(values.shape)]
             scores = _standing_out(values, center[rings], spread[rings])
             if scores.size > 1 or scores.max() >= worst:  # the overall look says nothing of where
                 np.maximum(heat, enlarged(scores, heat.shape), out=heat)
         heat = enlarged(heat, stack.shape)
-        mask = None if stack.mask is None else np.atleast_3d(stack.mask[0]).any(axis=2)
-        if mask is not None:
+        if (mask := hidden_in(stack)) is not None:
             heat[mask] = _UNKNOWN
         heat -= heat.max()  # interpolation lowers a peak
         heat += np.float32(worst)
@@ -318,6 +325,18 @@ class DefectDetector(OutlierMixin, TextureModel):  # type: ignore[misc]
             check_integer("The number of good_scores_", count, 3)
 
 
+def _good_ones(images: Images, y: Any) -> Images:
+    kinds = set() if y is None else set(np.asarray(y).ravel().tolist())
+    if kinds == {-1, 1}:
+        good = np.flatnonzero(check_labels(y, len(images)) == 1)
+        return replace(images, items=[images.items[at] for at in good])
+    if len(kinds) > 1:
+        warnings.warn(
+            "All images are taken as good. In y, only −1 marks a flawed one.", stacklevel=3
+        )
+    return images
+
+
 def _parts(chosen: Array) -> Iterator[tuple[Any, Array]]:
     """The slices around each connected part, and its pixels within them."""
     numbers, _ = ndimage.label(chosen, np.ones((3, 3)))
@@ -326,9 +345,9 @@ def _parts(chosen: Array) -> Iterator[tuple[Any, Array]]:
 
 
 def _distances(aspects: list[Aspect], maps: list[Array]) -> list[Array]:
-    """Smoothed, and zero where nothing is known. A gray image lacks the last aspect."""
+    """Smoothed, and zero where nothing is known."""
     found = []
-    for (cells, known), own in zip(aspects, maps, strict=False):
+    for (cells, known), own in zip(aspects, maps, strict=True):
         values = np.sqrt(averaged(distances(cells, own), 0.8, known) ** 2 + _FLOOR**2)
         values *= (ring_sizes(values.shape) ** -_GROWTH)[RINGS][zones_of(values.shape)]
         found.append(values if known is None else values * known)

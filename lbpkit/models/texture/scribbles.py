@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import minimum_filter
 from scipy.spatial import KDTree
 
 from ..._core.batches import is_decoded
@@ -26,6 +27,8 @@ def listed_scribbles(y: Any, count: int) -> Any:
 
 
 def read_scribbles(item: Any, shape: tuple[int, ...]) -> Array:
+    if isinstance(item, int | np.number):
+        item = np.broadcast_to(item, shape)
     labels: Array = np.ma.filled(read_objects(item) if is_decoded(item) else as_array(item), 0)
     if labels.shape != shape:
         raise ValueError(f"Its shape is {shape}, but its label image has shape {labels.shape}.")
@@ -35,6 +38,23 @@ def read_scribbles(item: Any, shape: tuple[int, ...]) -> Array:
     if kind == "f" and (labels % 1).any():
         raise ValueError("Its labels must be whole numbers. Resize them by the nearest pixel.")
     return labels.astype({"b": np.uint8, "f": np.int64}.get(kind, labels.dtype), copy=False)
+
+
+def check_canvas(labels: Array) -> None:
+    """Strokes on a canvas that is not 0 would make a class of the canvas."""
+    sample = labels[::3, ::3]
+    common = np.median(sample).astype(labels.dtype)
+    if (
+        not common
+        or np.mean(sample == common) < 0.8
+        or not (others := (labels != common) & (labels > 0)).any()
+    ):
+        return
+    if common in (255, 65535) or minimum_filter(others, 9).sum() < others.sum() / 10:
+        raise ValueError(
+            f"Its label image is {np.mean(sample == common):.0%} class {common}, with only strokes "
+            "of the others. If that is the canvas, make it 0, black or transparent: unlabeled."
+        )
 
 
 def check_classes(classes: Array) -> Array:

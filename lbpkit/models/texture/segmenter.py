@@ -15,10 +15,17 @@ from ..._core.state import State, stored_array
 from ..._core.threads import one_blas_thread
 from ..._core.types import Array, ImagesLike, Self, Shape
 from ...learning.linear import Scatter
-from .base import TextureModel, has_color, survey
+from .base import TextureModel, has_color, hidden_in, survey
 from .cells import enlarged
 from .patches import N_COLOR, N_GRAY, NARROW, WIDE, Patches
-from .scribbles import cell_size_for, check_classes, listed_scribbles, read_scribbles, seeds_of
+from .scribbles import (
+    cell_size_for,
+    check_canvas,
+    check_classes,
+    listed_scribbles,
+    read_scribbles,
+    seeds_of,
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -80,7 +87,7 @@ class TextureSegmenter(TextureModel):
         $X
         y : list of label images
             For each image, integers of its shape or a lossless file of them. 0 is unlabeled. A few
-            strokes will do, and so will labels for all pixels.
+            strokes will do, and so will labels for all pixels, or one number for the whole image.
 
         Returns
         -------
@@ -96,6 +103,7 @@ class TextureSegmenter(TextureModel):
 
         def inspect(index: int) -> tuple[Array, float]:
             labels = read(index)[1]
+            images.in_context(index, check_canvas, labels)
             return np.unique(labels[labels > 0]), cell_size_for(labels)
 
         marks, sizes = zip(*run(inspect, range(len(images)), self.n_jobs), strict=True)
@@ -127,7 +135,8 @@ class TextureSegmenter(TextureModel):
                 if not total.counts.all():
                     raise ValueError(
                         f"Class {classes[total.counts.argmin()]} has no cell of its own, of {side} "
-                        "pixels: its marks lie beside another class or a mask. Mark more of it."
+                        "pixels: its marks lie beside another class or a mask. Mark more of it; or "
+                        "if you drew no such class, draw with a hard brush."
                     )
                 weights = [total.discriminant(width, shrinkage) for width in widths]
         self.classes_ = classes.astype(np.min_scalar_type(classes[-1]))
@@ -145,8 +154,8 @@ class TextureSegmenter(TextureModel):
             plane = enlarged(scores[..., index], image.shape)
             labels[plane > best] = self.classes_[index]
             np.maximum(best, plane, out=best)
-        if image.mask is not None:
-            labels[np.atleast_3d(image.mask[0]).any(axis=2)] = 0
+        if (hidden := hidden_in(image)) is not None:
+            labels[hidden] = 0
         return labels
 
     def predict(self, X: ImagesLike) -> Any:

@@ -36,7 +36,11 @@ def test_every_form_of_an_image_gives_one_answer(model, tmp_path):
     image = PROBES[12]
     Image.fromarray(image).save(tmp_path / "a.png")
     forms = [image / 255, image.astype("f4"), image.astype(">u2") * 257, image.astype(int)]
-    forms += [np.dstack([image] * 3), np.dstack([image] * 4), tmp_path / "a.png"]
+    forms += [
+        np.dstack([image] * 3),
+        np.dstack([image] * 3 + [image * 0 + 255]),
+        tmp_path / "a.png",
+    ]
     points = model.transform([image, *forms])
     assert_allclose(points @ points[0], 1, atol=2e-3)
 
@@ -98,3 +102,24 @@ def test_refusals(model):
         model.predict([np.zeros((20, 20, 2))])
     with pytest.raises(ValueError, match="no usual scale"):
         model.predict([PROBES[0] * 1e6])
+    with pytest.raises(ValueError, match="under 9 pixels"):
+        model.predict([PROBES[0, :4]])
+    with pytest.raises(ValueError, match="fourth channel holds data"):
+        model.predict([np.dstack([PROBES[12]] * 4)])
+
+
+def test_transparency_and_nan_are_masks(model, tmp_path):
+    image, hidden = PHOTOS[1][-96:, :96], np.hypot(*(np.indices((96, 96)) - 48)) > 40
+    rgba = np.dstack([image] * 3 + [np.uint8(255) * ~hidden])
+    Image.fromarray(rgba).save(tmp_path / "a.png")
+    Image.fromarray(np.where(hidden, np.nan, image).astype("f4")).save(tmp_path / "a.tif")
+    forms = [rgba, Image.fromarray(rgba), tmp_path / "a.png", tmp_path / "a.tif"]
+    points = model.transform([np.ma.MaskedArray(image, hidden), *forms])
+    assert_allclose(points @ points[0], 1, atol=2e-3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_images_that_do_not_differ_give_even_odds(tmp_path):
+    model = lk.TextureClassifier(augment=False).fit([PROBES[12]] * 40, [0, 1] * 20)
+    lk.save(model, tmp_path / "model")
+    assert_allclose(lk.load(tmp_path / "model").predict_proba(PROBES), 0.5, atol=0.05)

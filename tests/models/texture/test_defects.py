@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from strategies import generators
 from surfaces import scratched, tinted
 
@@ -47,12 +48,12 @@ def test_a_blank_or_turned_image_is_no_good_part(model):
     assert model.predict([blank, blank * 0, PARTS[200].T]).tolist() == [-1] * 3
 
 
-def test_a_stain_of_the_same_gray_is_found():
+def test_a_stain_of_the_same_gray_is_found_and_so_is_a_loss_of_color():
     model = lk.DefectDetector(0.05).fit(tinted(PARTS[:30]))
     good, stained = tinted(PARTS[200]), tinted(PARTS[200])
     stained[30:50, 30:50] = tinted(PARTS[200], (0.8, 0.92, 0.5))[30:50, 30:50]
     gray = (PARTS[200] * 0.837).astype(np.uint8)
-    assert model.predict([good, stained, gray, scratched(gray)]).tolist() == [1, -1, 1, -1]
+    assert model.predict([good, stained, gray]).tolist() == [1, -1, -1]
 
 
 def test_a_masked_flaw_is_none(model):
@@ -103,3 +104,14 @@ def test_cells_are_blurred_channel_by_channel(level, random, height, width, leng
     cells = random.random((height, width, length))
     expected = ndimage.gaussian_filter(cells, (2, 2, 0), mode="mirror", truncate=3)
     assert_allclose(gaussian(2).apply(cells)[0], expected, atol=1e-6)
+
+
+def test_cross_validation_learns_from_the_good_images_alone():
+    images, kinds = [*PARTS[:60], *map(scratched, PARTS[60:70])], np.repeat([1, -1], [60, 10])
+    folds = StratifiedKFold(2)
+    assert (
+        cross_val_score(lk.DefectDetector(0.05), images, kinds, cv=folds, scoring="roc_auc").min()
+        == 1
+    )
+    with pytest.warns(UserWarning, match="All images are taken as good"):
+        lk.DefectDetector(0.05).fit(images, kinds < 0)

@@ -30,7 +30,7 @@ def test_full_labels_files_and_images_of_one_class_will_do(tmp_path):
         lk.TextureSegmenter().fit([IMAGE], [tmp_path / "truth.png"]).score([IMAGE], [TRUTH]) > 0.95
     )
     samples = [each[-200:, -200:] for each in PHOTOS]
-    labels = [np.full((200, 200), at) for at in (3.0, 7.0, 200.0)]
+    labels = [np.full((200, 200), 3.0), 7, 200]
     model = lk.TextureSegmenter(n_jobs=2).fit([*samples, IMAGE], [*labels, STROKES * 0])
     assert model.score([IMAGE], [TRUTH]) > 0.85
 
@@ -76,9 +76,22 @@ def test_any_size_gets_labels(model, shape):
         ([STROKES - 1.0], "from 1 up"),
         ([STROKES / 2], "whole"),
         ([IMAGE], "hard one"),
+        ([np.where(STROKES, STROKES, 255)], "If that is the canvas"),
+        ([np.where(STROKES, STROKES, 1)], "If that is the canvas"),
         ([np.where(np.arange(256**2).reshape(256, 256) == 9, 5, TRUTH)], "Class 5 has no cell"),
     ],
 )
 def test_bad_scribbles_are_refused(scribbles, cause):
     with pytest.raises(ValueError, match=cause):
         lk.TextureSegmenter().fit([IMAGE], scribbles)
+
+
+@pytest.mark.parametrize(
+    ("canvas", "options"), [((0, 0, 0), {}), ((9, 9, 99), {"transparency": 2})]
+)
+def test_a_black_or_transparent_canvas_is_unlabeled_at_any_index(tmp_path, canvas, options):
+    picture = Image.fromarray(np.select([STROKES == 3, STROKES == 7], [0, 1], 2).astype(np.uint8))
+    picture.putpalette([255, 0, 0, 0, 255, 0, *canvas])
+    picture.save(tmp_path / "a.png", **options)
+    found = lk.TextureSegmenter().fit([IMAGE], [tmp_path / "a.png"]).predict([IMAGE])[0]
+    assert (found[TRUTH == 3] == 2).mean() > 0.9 < (found[TRUTH == 7] == 1).mean()
