@@ -42,6 +42,7 @@ from .operators.phase import LPQ as LPQ
 from .operators.spherical import SphericalLBP as SphericalLBP
 from .operators.ternary import LTP as LTP
 from .preprocessing.aligner import TemplateAligner as TemplateAligner
+from .preprocessing.coherence import Coherence as Coherence
 from .preprocessing.color import ConvertColor as ConvertColor
 from .preprocessing.equalize import Equalize as Equalize
 from .preprocessing.geometry import Crop as Crop, Resize as Resize

@@ -21,6 +21,7 @@ RECIPES = {
     type(each).__name__: each
     for each in [
         lk.CenterSymmetricLBP(8, 2),
+        lk.Coherence(4),
         lk.CompletedLBP(8, 2),
         lk.ContrastHistograms(lk.EdgeLBP(), power=1),
         lk.ConvertColor("hsv"),

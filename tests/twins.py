@@ -204,7 +204,7 @@ def phase_numbers(image, size, correlation):
 
 def graded(image, radius, mapping, n_patterns):
     values = image.astype(float) - float(image.min())
-    scaled = (values * (8191 / max(values.max(), 1e-300))).astype("f4")
+    scaled = values.astype("f4") * np.float32(8191 / (values.max() or 1))
     levels = (scaled + np.float32(0.5)).astype(int)
     far, near = int(radius + 0.5), int(radius / 2**0.5 + 0.5)
     around = squares(levels, 2 * far + 1)

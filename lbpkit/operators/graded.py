@@ -59,7 +59,9 @@ class GradedLBP(Operator):
         return self._settings().reach
 
     def _settings(self) -> Neighborhood:
-        radius = check_number("radius", self.radius, 1, LARGEST_RADIUS)
+        radius = self.radius
+        if not (type(radius) is int and 1 <= radius <= LARGEST_RADIUS):  # checks slow small images
+            radius = check_number("radius", radius, 1, LARGEST_RADIUS)
         return neighborhood_of(self.points, radius, "circle", "reflect")
 
     def _planes(self, stack: Stack, ends: Array) -> tuple[Array, Array]:

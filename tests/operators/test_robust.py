@@ -82,3 +82,9 @@ def test_edge_labels_follow_their_table():
     assert [label(), label(2), label(0, 1), label(4, 5), label(2, 3)] == [0, 0, 1, 1, 3]
     assert [label(7, 0, 1), label(1, 2, 3), label(2, 3, 4, 5, 6)] == [5, 7, 9]
     assert [label(*range(6)), label(*range(7)), label(*range(8)), label(0, 4)] == [15, 17, 17, 18]
+
+
+@pytest.mark.parametrize("scale", [2.0**-300, np.float32(2**-110), np.float32(2**110), 2.0**300])
+def test_grades_ignore_the_scale(level, scale):
+    photo = data.gravel()[:40, :40]
+    assert_array_equal(lk.GradedLBP()(photo.astype(type(scale)) * scale), lk.GradedLBP()(photo))

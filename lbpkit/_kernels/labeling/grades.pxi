@@ -9,73 +9,83 @@ def to_levels(const pixel[:, ::1] images, const double[:, :] ends, uint16_t[:, :
     """ends[:, i] become 0 and TOP_LEVEL in image i. Masked pixels beyond them are clipped."""
     cdef const pixel* source
     cdef uint16_t* target
-    cdef double low, scale
-    cdef float level
+    cdef double low, span, unit
+    cdef float scale, short_low
+    cdef int exponent
     cdef Py_ssize_t i, x
     with nogil:
         for i in range(images.shape[0]):
             source, target, low = &images[i, 0], &out[i, 0], ends[0, i]
-            scale = TOP_LEVEL / max(ends[1, i] - low, 1e-300)
-            for x in range(images.shape[1]):
-                level = <float>((source[x] - low) * scale) + <float>0.5
-                target[x] = <uint16_t><int32_t>min(max(level, <float>0), <float>TOP_LEVEL)
+            span, short_low = max(ends[1, i] - low, 1e-300), <float>low
+            # A power of two brings any range into float32's, and changes no bit.
+            unit = frexp(span, &exponent) / span
+            if pixel is not double and 1e-25 < span < 1e25 and short_low == low:
+                scale = <float>(TOP_LEVEL / span)
+                for x in range(images.shape[1]):
+                    target[x] = nearest_level((<float>source[x] - short_low) * scale)
+            else:
+                scale = <float>(TOP_LEVEL / (span * unit))
+                for x in range(images.shape[1]):
+                    target[x] = nearest_level(<float>((source[x] - low) * unit) * scale)
+
+
+cdef inline uint16_t nearest_level(float level) noexcept nogil:
+    return <uint16_t><int32_t>min(max(level + <float>0.5, <float>0), <float>TOP_LEVEL)
 
 
 cdef inline uint16_t apart(int16_t one, int16_t other) noexcept nogil:
     return <uint16_t>(max(one, other) - min(one, other))
 
 
-cdef inline uint16_t contrast_at(
-    const int16_t** rows, Py_ssize_t x, Py_ssize_t left, Py_ssize_t right, Py_ssize_t near_left,
-    Py_ssize_t near_right,
-) noexcept nogil:
-    cdef int16_t center = rows[2][x]
-    return (
-        apart(rows[0][x], center) + apart(rows[4][x], center)
-        + apart(rows[2][left], center) + apart(rows[2][right], center)
-        + apart(rows[1][near_left], center) + apart(rows[1][near_right], center)
-        + apart(rows[3][near_left], center) + apart(rows[3][near_right], center)
-    )
-
-
 def ring_contrasts(
     const uint16_t[:, :, ::1] levels, Py_ssize_t far, Py_ssize_t near, uint16_t[:, :, ::1] out
 ):
     """The summed differences to the pixels `far` along the axes and `near` along the diagonals."""
-    cdef Py_ssize_t height = levels.shape[1], width = levels.shape[2], i, y, x, k
-    cdef Py_ssize_t start = min(far, width), stop = max(width - far, start)
-    cdef Py_ssize_t steps[5]
+    cdef Py_ssize_t height = levels.shape[1], width = levels.shape[2], i, y, x, k, first
+    cdef Py_ssize_t step = width + 2 * far
+    cdef Scratch scratch = Scratch((height * step + LANES) * sizeof(int16_t), False)
+    cdef int16_t* padded = <int16_t*>scratch.data + far
+    cdef int16_t* row
     cdef const int16_t* rows[5]
     cdef uint16_t group[LANES]
-    cdef uint16_t* target
+    cdef Py_ssize_t steps[5]
     steps[0], steps[1], steps[2], steps[3], steps[4] = -far, -near, 0, near, far
-    if stop - start < LANES:
-        stop = start
+    memset(padded + height * step - far, 0, LANES * sizeof(int16_t))
     with nogil:
         for i in range(levels.shape[0]):
             for y in range(height):
-                target = &out[i, y, 0]
+                memcpy(padded + y * step, &levels[i, y, 0], width * sizeof(int16_t))
+            for k in range(1, far + 1):
+                x = reflected(k, width)
+                for y in range(height):
+                    row = padded + y * step
+                    row[-k], row[width - 1 + k] = row[x], row[width - 1 - x]
+            for y in range(height):
                 for k in range(5):
-                    rows[k] = <const int16_t*>&levels[i, reflected(y + steps[k], height), 0]
-                for k from start <= k < stop by LANES:
-                    x = min(k, stop - LANES)
+                    rows[k] = padded + reflected(y + steps[k], height) * step
+                for first from 0 <= first < width by LANES:
+                    x = max(min(first, width - LANES), 0)
                     fill_contrasts(rows, x, far, near, group)
-                    memcpy(target + x, group, sizeof(group))
-                for k in range(width - (stop - start)):
-                    x = k if k < start else k + stop - start
-                    target[x] = contrast_at(
-                        rows, x, reflected(x - far, width), reflected(x + far, width),
-                        reflected(x - near, width), reflected(x + near, width),
-                    )
+                    if width >= LANES:
+                        memcpy(&out[i, y, x], group, sizeof(group))
+                    else:
+                        memcpy(&out[i, y, 0], group, width * sizeof(uint16_t))
 
 
 cdef inline void fill_contrasts(
     const int16_t** rows, Py_ssize_t first, Py_ssize_t far, Py_ssize_t near, uint16_t* out
 ) noexcept nogil:
+    cdef int16_t center
     cdef Py_ssize_t x, at
     for x in range(LANES):
         at = first + x
-        out[x] = contrast_at(rows, at, at - far, at + far, at - near, at + near)
+        center = rows[2][at]
+        out[x] = (
+            apart(rows[0][at], center) + apart(rows[4][at], center)
+            + apart(rows[2][at - far], center) + apart(rows[2][at + far], center)
+            + apart(rows[1][at - near], center) + apart(rows[1][at + near], center)
+            + apart(rows[3][at - near], center) + apart(rows[3][at + near], center)
+        )
 
 
 def add_up_grades(

@@ -38,7 +38,7 @@ class TextureClassifier(
     Images are gray or RGB, of any sizes and dtypes, and may be masked. Rotation does not matter.
     Color counts if the training images have it, and a gray image is then judged by its gray alone.
     The features are `FourierHistograms` of `GradedLBP` on three levels of a `Pyramid`, and
-    `IntensityHistograms`. A `KernelDiscriminant` learns from them.
+    `IntensityHistograms` of tones, colors and `Coherence`. A `KernelDiscriminant` learns from them.
 
     Parameters
     ----------
