@@ -47,14 +47,15 @@ def table(folder: str, name: str) -> dict[str, Array]:
 
 
 def lfw_table(name: str) -> dict[str, Array]:
-    """``identity`` or ``gender``."""
+    """``identity``, ``gender`` or ``background``."""
     return table("lfw", name)
 
 
 def lfw_crops(table: dict[str, Array], *, displaced: bool = False) -> list[Array]:
     """Each row's face box, cut out at its own size."""
     folder = data_folder("lfw") / "images"
-    numbers = (table[name].astype(int) for name in ("x", "y", "width", "height", "dx", "dy"))
+    names = "x", "y", "width", "height", "dx", "dy"
+    numbers = (table.get(name, np.zeros(len(table["file"]))).astype(int) for name in names)
     crops = []
     for file, x, y, width, height, dx, dy in zip(table["file"], *numbers, strict=True):
         left, top = (max(x + dx, 0), max(y + dy, 0)) if displaced else (x, y)
@@ -72,6 +73,15 @@ def lfw_identity(*, displaced: bool = False) -> tuple[Array, Array, list[Split]]
         table["person"],
         [(np.flatnonzero(~each), np.flatnonzero(each)) for each in probes],
     )
+
+
+def yale_b() -> tuple[Array, Array, Array, Array]:
+    """The crops, their people, which are front-lit, and which the shipped model learned from."""
+    columns = table("yale_b", "lighting")
+    people = columns["label"]
+    for_training = np.isin(people, np.unique(people)[::2])
+    crops = np.array(_images("yale_b", columns["file"]))
+    return crops, people, columns["split0"] == "train", for_training
 
 
 def kth_tips() -> tuple[Array, Array, list[Split]]:

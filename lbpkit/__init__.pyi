@@ -17,11 +17,14 @@ from .detection.faces import crop_faces as crop_faces, detect_faces as detect_fa
 from .files import read_array as read_array, read_image as read_image, scan_folder as scan_folder
 from .filters.gabor import GaborBank as GaborBank
 from .learning.discriminant import KernelDiscriminant as KernelDiscriminant
+from .learning.thresholds import threshold_for as threshold_for
+from .learning.whitening import Whitening as Whitening
 from .maps.prediction import predict_map as predict_map
 from .matching.distances import chi2_distances as chi2_distances, windowed_chi2 as windowed_chi2
 from .matching.keypoint import KeypointClassifier as KeypointClassifier
 from .matching.nearest import NearestNeighborClassifier as NearestNeighborClassifier
 from .matching.window_vote import WindowVoteClassifier as WindowVoteClassifier
+from .models.faces.embedder import FaceEmbedder as FaceEmbedder, same_person as same_person
 from .models.faces.recognizer import FaceRecognizer as FaceRecognizer
 from .models.texture.classifier import TextureClassifier as TextureClassifier
 from .models.texture.defects import DefectDetector as DefectDetector
@@ -46,11 +49,13 @@ from .preprocessing.coherence import Coherence as Coherence
 from .preprocessing.color import ConvertColor as ConvertColor
 from .preprocessing.equalize import Equalize as Equalize
 from .preprocessing.geometry import Crop as Crop, Resize as Resize
+from .preprocessing.pose import PoseAligner as PoseAligner
 from .preprocessing.tan_triggs import TanTriggs as TanTriggs
 from .preprocessing.unit_scale import UnitScale as UnitScale
 from .regions.base import Regions as Regions
 from .regions.fiducial import fiducial_points as fiducial_points
 from .regions.fixed import Grid as Grid, Windows as Windows
 from .regions.keypoints import GaborKeypoints as GaborKeypoints
+from .regions.soft import SoftGrid as SoftGrid
 
 __version__: str

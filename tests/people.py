@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
+from skimage import data
 
 
 def _pattern(seed, sigma):
@@ -20,3 +21,8 @@ def photos(people, numbers):
     """The photos with those numbers of each of those people, and their labels."""
     pairs = [(person, number) for person in people for number in numbers]
     return [photo(*pair) for pair in pairs], [f"person {person}" for person, _ in pairs]
+
+
+def portrait():
+    """A real face, with half its box around it."""
+    return np.pad(data.astronaut()[..., 1], [(20, 0), (0, 0)], "edge")[42:232, 130:320].copy()

@@ -30,6 +30,7 @@ RECIPES = {
         lk.EdgeLBP(2),
         lk.Equalize(),
         lk.FaceCropper(on_missing="whole"),
+        lk.FaceEmbedder(),
         lk.FaceRecognizer(false_accept_rate=0.05),
         lk.FourierHistograms(),
         BANK,
@@ -51,15 +52,18 @@ RECIPES = {
         lk.MedianRobustLBP((2, 4)),
         lk.MultiBlockLBP(2),
         lk.NearestNeighborClassifier(),
+        lk.PoseAligner(n_examples=20),
         lk.Pyramid(None, [0, 2], ["smooth", "band"]),
         lk.RankingLabels(3, 9),
         lk.Resize((8, 12)),
+        lk.SoftGrid(2, 3),
         lk.SphericalLBP(),
         lk.TanTriggs(),
         lk.TemplateAligner(),
         lk.TextureClassifier(augment=False),
         lk.TextureSegmenter(),
         lk.UnitScale(),
+        lk.Whitening(2),
         lk.WindowVoteClassifier(lk.RankingLabels(3, 4), search_radius=6),
         lk.Windows((8, 16), 8),
         make_pipeline(
@@ -77,6 +81,8 @@ def as_input(model, images):
 
 def fitted(name):
     model = clone(RECIPES[name])
+    if name == "FaceEmbedder":
+        return model.fit(np.random.RandomState(0).rand(10, 32, 32), range(10))
     labels = [np.full((32, 32), at) for at in (1, 2, 1, 2)] if "Segmenter" in name else LABELS
     labels = None if name == "DefectDetector" else labels
     return model.fit(as_input(model, IMAGES), labels) if hasattr(model, "fit") else model

@@ -36,7 +36,7 @@ def samples(tmp_path_factory):
         Image.fromarray(pixels).save(root.joinpath(*parts))
 
     random = np.random.default_rng(0)
-    for person, face in enumerate(data.lfw_subset()[:6], 1):
+    for person, face in enumerate(data.lfw_subset()[:10], 1):
         large = np.asarray(
             Image.fromarray(np.uint8(face * 230)).resize((98, 118), Image.Resampling.BICUBIC)
         )

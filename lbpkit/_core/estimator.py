@@ -18,13 +18,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     #: For each parameter that is a part, or a list of them: what ``None`` stands for.
     _defaults: ClassVar[dict[str, Callable[[], Any]]] = {}
-    #: Whether its state holds personal data, so that `save` lets only the file's owner read it.
+    #: Whether its state holds personal data. `save` then lets only the file's owner read it, and
+    #: refuses to undo what another program has saved meanwhile.
     is_private: ClassVar[bool] = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__module__.startswith("lbpkit."):
             document_class(cls)
+
+    @property
+    def revisions(self) -> dict[str, bytes]:
+        """For each file that a private model was loaded from or saved to, how it then was."""
+        known: dict[str, bytes] = self.__dict__.setdefault("_revisions", {})
+        return known
 
     def _part(self, name: str) -> Any:
         part = getattr(self, name)

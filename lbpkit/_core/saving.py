@@ -8,7 +8,7 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -37,7 +37,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         Fitted or not. Any other library's estimator, or a class of your own, is refused.
     path : str or path-like
         It is replaced in one step, so a failure or a kill leaves the old file whole. A file that
-        is no model is never replaced.
+        is no model is never replaced, nor a face gallery that has changed since it was loaded.
 
     Examples
     --------
@@ -52,7 +52,25 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         raise TypeError(f"save takes an estimator and then a path, not {type(model).__name__}.")
     writer = _Writer()
     header = {"version": VERSION, "model": writer.encode(model, "model")}
-    archives.write_archive(Path(path), header, writer.arrays, writer.private)
+    if not writer.private:
+        archives.write_archive(Path(path), header, writer.arrays, private=False)
+        return
+    target = os.path.realpath(path)
+    with archives.taking_turns(Path(path)) as present:
+        for each in writer.private if present else ():
+            if target not in each.revisions and not any(name.endswith("_") for name in vars(each)):
+                raise FileExistsError(
+                    f"cannot write '{path}': this {type(each).__name__} is not fitted, so the "
+                    "model in that file would be lost"
+                )
+            if each.revisions.get(target, present) != present:
+                raise FileExistsError(
+                    f"cannot write '{path}': it has changed since this {type(each).__name__} read "
+                    "or wrote it; load it again and repeat your changes, or choose another name"
+                )
+        revision = archives.write_archive(Path(path), header, writer.arrays, private=True)
+        for each in writer.private:
+            each.revisions[target] = revision
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -73,31 +91,45 @@ def load(path: str | os.PathLike[str]) -> Any:
     OSError
         If the file is missing, damaged, no model, or from a newer lbpkit.
     """
-    start = archives.beginning(path := Path(path))
+    with Path(path).open("rb") as file:
+        model = _read(file, Path(path))
+        for each in _steps(model):
+            if isinstance(each, Estimator) and each.is_private:
+                each.revisions[os.path.realpath(path)] = archives.revision(file)
+    return model
+
+
+def _steps(model: Any) -> list[Any]:
+    if not isinstance(model, Pipeline):
+        return [model]
+    return [each for _, step in model.steps for each in _steps(step)]
+
+
+def _read(file: BinaryIO, path: Path) -> Any:
+    start = archives.beginning(file)
     if start.startswith(archives.GALLERY_MAGIC):
-        return _class_named("FaceRecognizer").load(path)
+        return _class_named("FaceRecognizer").read_version_1(file, path)
     if not archives.is_archive(start):
         cause = "it does not begin like one" if start else "it is empty"
         raise OSError(f"{path} is not an lbpkit gallery or model, or is damaged: {cause}.")
-    with path.open("rb") as file:
-        try:
-            header, archive = archives.read_header(file)
-            if (version := check_integer("The version", header["version"], 2)) <= VERSION:
-                unread = set(archive.namelist())  # each is read once, or a few bytes could ask much
+    try:
+        header, archive = archives.read_header(file)
+        if (version := check_integer("The version", header["version"], 2)) <= VERSION:
+            unread = set(archive.namelist())  # each is read once, or a few bytes could ask much
 
-                def read(name: str) -> Array:
-                    unread.remove(name)
-                    return archives.read_member(archive, name)
+            def read(name: str) -> Array:
+                unread.remove(name)
+                return archives.read_member(archive, name)
 
-                if isinstance(model := _decode(header["model"], read), Estimator | Pipeline):
-                    return model
-                raise ValueError("It holds no estimator")
-        except _DAMAGE as error:
-            cause = f"It lacks {error}" if isinstance(error, KeyError) else str(error)
-            raise OSError(
-                f"The model file {path} is damaged. {cause[:200].rstrip('.')}. Restore it from a "
-                "backup, or train it again."
-            ) from None
+            if isinstance(model := _decode(header["model"], read), Estimator | Pipeline):
+                return model
+            raise ValueError("It holds no estimator")
+    except _DAMAGE as error:
+        cause = f"It lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise OSError(
+            f"The model file {path} is damaged. {cause[:200].rstrip('.')}. Restore it from a "
+            "backup, or train it again."
+        ) from None
     raise OSError(
         f"{path} has format version {version}, from a newer lbpkit; this one reads up to version "
         f"{VERSION}. Upgrade lbpkit."
@@ -113,7 +145,7 @@ def _class_named(name: str) -> Any:
 class _Writer:
     def __init__(self) -> None:
         self.arrays: dict[str, Array] = {}
-        self.private = False
+        self.private: list[Estimator] = []
 
     def encode(self, value: Any, name: str) -> Any:
         value = value.item() if isinstance(value, np.generic) else value
@@ -148,7 +180,7 @@ class _Writer:
                 f"{kind}. The skops package saves others without a pickle: skops.io.dump."
             )
         model.check_parameters()
-        self.private |= model.is_private
+        self.private += [model] if model.is_private else []
         return {
             "class": kind,
             "parameters": self._members(model.get_params(deep=False), name),

@@ -155,6 +155,14 @@ def search_bytes(
     best: _Array,
     nearest: _Array | None,
 ) -> None: ...
-def warp_image(
-    image: _Array, top: float, left: float, scale: float, turn: float, out: _Array
+def warp_image(image: _Array, matrix: _Array, out: _Array) -> None: ...
+def dot_bytes(vectors: _Array, rows: _Array, out: _Array) -> None: ...
+def count_softly(
+    labels: _Array,
+    strips: _Array,
+    downs: _Array,
+    order: _Array,
+    lefts: _Array,
+    sides: _Array,
+    out: _Array,
 ) -> None: ...

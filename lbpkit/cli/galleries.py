@@ -7,7 +7,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .. import FaceRecognizer
-from ..models.faces.calibration import FEWEST
 from .output.console import counted, on_terminal, say
 from .output.paths import check_output
 
@@ -48,11 +47,3 @@ def summary(path: Path, recognizer: FaceRecognizer) -> str:
     counts = recognizer.photo_counts_
     people = counted(len(counts), "person", "people")
     return f"'{path}' holds {counted(sum(counts.values()), 'photo')} of {people}"
-
-
-def warn_if_small(recognizer: FaceRecognizer) -> None:
-    if len(recognizer.classes_) < FEWEST:
-        say(
-            f"With fewer than {FEWEST} people enrolled, strangers are hard to tell and few faces "
-            "get a name. Enroll more, or use `identify --closest`."
-        )

@@ -30,8 +30,9 @@ def build_parser() -> ArgumentParser:
         ("evaluate", "evaluate", _evaluate, "compare the ready-made methods on your own classes"),
         ("enroll", "enroll", _enroll, "add people's photos to a gallery"),
         ("identify", "identify", _identify, "name every face in some photos"),
-        ("forget", "forget", _forget, "remove people from a gallery"),
-        ("list", "roster", _list, "list the people in a gallery"),
+        ("forget", "forget", _forget, "remove people or photos from a gallery"),
+        ("list", "roster", _list, "list the people or the photos in a gallery"),
+        ("compare", "compare", _compare, "tell whether two photos show one person"),
         ("show", "show", _show, "draw an image's labels and their histogram"),
         ("bench", "bench", options.add_format, "measure the kernels' speed on this machine"),
     ):
@@ -219,7 +220,7 @@ def _enroll(parser: ArgumentParser) -> None:
         help="a folder with a subfolder for each person; with --name, photos or folders of them",
     )
     add("--name", help="the one person whom all the photos show")
-    add("--largest", action="store_true", help="of several faces in a photo, take the largest")
+    _add_largest(parser)
     options.add_detection(parser)
     options.add_jobs(parser)
 
@@ -243,6 +244,9 @@ def _identify(parser: ArgumentParser) -> None:
         help="the share of strangers that may get a name (default: the gallery's, at first 0.01)",
     )
     group.add_argument(
+        "--threshold", type=float, metavar="SCORE", help="name the faces that score above this"
+    )
+    group.add_argument(
         "--closest", action="store_true", help="give every face the closest name, strangers too"
     )
     options.add_detection(parser)
@@ -252,18 +256,44 @@ def _identify(parser: ArgumentParser) -> None:
 
 def _forget(parser: ArgumentParser) -> None:
     parser.epilog = """
-        Their faces go, and all that was learned from them.
-
-        example:
-          lbpkit forget people.gallery 'Ada Lovelace'"""
+        examples:
+          lbpkit forget people.gallery 'Ada Lovelace'
+          lbpkit forget people.gallery 'Ada Lovelace' --photo 3fa9c01b7e"""
     parser.add_argument("gallery", type=path, metavar="GALLERY", help="the gallery file")
     parser.add_argument("names", nargs="+", metavar="NAME", help="a name as list prints it")
+    text = "remove only this photo, as list --photos names it; may be repeated"
+    parser.add_argument("--photo", action="append", help=text)
     options.add_jobs(parser)
 
 
 def _list(parser: ArgumentParser) -> None:
     parser.add_argument("gallery", type=path, metavar="GALLERY", help="the gallery file")
+    text = "a row for each photo, with its likeness to its person's others"
+    parser.add_argument("--photos", action="store_true", help=text)
+    parser.add_argument("--draw", type=path, metavar="FOLDER", help="also put the photos in here")
     options.add_format(parser)
+
+
+def _compare(parser: ArgumentParser) -> None:
+    parser.epilog = """
+        The rate holds for photos that were taken apart. Strangers before one camera are
+        called the same far more often.
+
+        example:
+          lbpkit compare badge.jpg selfie.jpg"""
+    add = parser.add_argument
+    add("first", type=path, metavar="A", help="a photo of one face")
+    add("second", type=path, metavar="B", help="another")
+    text = "the share of pairs of strangers that may be called the same (default: 0.01)"
+    add("--false-accept-rate", type=float, default=0.01, metavar="RATE", help=text)
+    _add_largest(parser)
+    options.add_detection(parser)
+    options.add_format(parser)
+
+
+def _add_largest(parser: ArgumentParser) -> None:
+    text = "of several faces in a photo, take the largest"
+    parser.add_argument("--largest", action="store_true", help=text)
 
 
 def _show(parser: ArgumentParser) -> None:

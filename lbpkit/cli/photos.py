@@ -28,3 +28,9 @@ def face_finder(
         return crops, boxes
 
     return find
+
+
+def only_face(crops: list[Array], largest: bool) -> Array:
+    if len(crops) > 1 and not largest:
+        raise ValueError(f"it shows {len(crops)} faces; crop it to the right one, or add --largest")
+    return crops[0]

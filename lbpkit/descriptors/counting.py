@@ -70,7 +70,7 @@ def count_histograms(
     channels, sizes = stack.channels(), [*map(check_countable, operators)]
     lengths = [n * each.count_planes(channels[0]) for n, each in zip(sizes, operators, strict=True)]
     shape = len(stack.pixels), math.prod(layout.arrangement), len(channels) * sum(lengths)
-    dtype = np.float32 if norm else narrowest(layout.area + 1)
+    dtype = np.float32 if norm or layout.fractional else narrowest(layout.area + 1)
     out = allocate(shape, dtype, "The histograms") if place is None else place(shape[2])
     empty, start = None if stack.mask is None else np.zeros(shape[:2], bool), 0
     for number, channel in enumerate(channels):

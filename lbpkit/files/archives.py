@@ -1,13 +1,17 @@
 """The container of model files: a zip of a JSON header and plain arrays. See docs/saving.md."""
 
+import hashlib
 import json
 import math
 import os
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from filelock import FileLock
 from numpy.lib import format as npy
 
 from .colors import Array
@@ -20,9 +24,33 @@ GALLERY_MAGIC = b"\x89LBPKIT\n"
 _LONGEST_HEADER = 2**20
 
 
-def beginning(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(30 + len(HEADER))
+def beginning(file: IO[bytes]) -> bytes:
+    start = file.read(30 + len(HEADER))
+    file.seek(0)
+    return start
+
+
+def revision(file: IO[bytes]) -> bytes:
+    """It differs between any two models, since files of both versions end with their checksums."""
+    file.seek(max(file.seek(0, os.SEEK_END) - 2**20, 0))
+    return hashlib.sha256(file.read()).digest()
+
+
+@contextmanager
+def taking_turns(path: Path) -> Iterator[bytes | None]:
+    """Yield the `revision` of the model there, if any. Others who ask for it wait meanwhile."""
+    if not check_replaceable(path):
+        yield None
+        return
+    target = replaceable(path)
+    with FileLock(lock := target.with_name(f".{target.name}.saving")):
+        try:
+            with target.open("rb") as file:
+                present = revision(file)
+            yield present
+        finally:
+            with suppress(OSError):  # Windows deletes no open file, but filelock then does
+                lock.unlink()
 
 
 def is_archive(start: bytes) -> bool:
@@ -30,25 +58,33 @@ def is_archive(start: bytes) -> bool:
     return start.startswith(b"PK\x03\x04") and start[30:] == HEADER.encode()
 
 
-def check_replaceable(path: Path) -> None:
-    start = beginning(path) if replaceable(path).exists() else b""
+def check_replaceable(path: Path) -> bool:
+    """Whether there is a model to replace."""
+    if not replaceable(path).exists():
+        return False
+    with path.open("rb") as file:
+        start = beginning(file)
     if start and not (is_archive(start) or start.startswith(GALLERY_MAGIC)):
         raise FileExistsError(
             f"cannot write '{path}': a file of that name exists and is no lbpkit model; choose "
             "another name, or remove it"
         )
+    return bool(start)
 
 
-def write_archive(path: Path, header: Any, arrays: dict[str, Array], private: bool) -> None:
+def write_archive(path: Path, header: Any, arrays: dict[str, Array], private: bool) -> bytes:
+    """Gives the new file's `revision`."""
     if len(text := json.dumps(header, allow_nan=False).encode()) > _LONGEST_HEADER:
         raise ValueError("The parameters take more than 1 MiB. Give long lists as NumPy arrays.")
     check_replaceable(path)
-    with replacing(path, private=private) as file, zipfile.ZipFile(file, "w") as archive:
-        # A ZipInfo has a fixed date, so equal models give equal files.
-        archive.writestr(zipfile.ZipInfo(HEADER), text)
-        for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-                npy.write_array(member, array, (1, 0), allow_pickle=False)
+    with replacing(path, private=private) as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            # A ZipInfo has a fixed date, so equal models give equal files.
+            archive.writestr(zipfile.ZipInfo(HEADER), text)
+            for name, array in arrays.items():
+                with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                    npy.write_array(member, array, (1, 0), allow_pickle=False)
+        return revision(file)
 
 
 def read_header(file: IO[bytes]) -> tuple[Any, zipfile.ZipFile]:

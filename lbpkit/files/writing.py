@@ -57,7 +57,7 @@ def replacing(path: Path, *, private: bool = False, sweep: bool = True) -> Itera
     mode = 0o600 if private or target.exists() else 0o666
     try:
         with _owning(draft):
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            with open(draft, "x+b", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 if target.exists() and not private:
                     shutil.copymode(target, draft)
                 yield file

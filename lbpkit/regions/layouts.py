@@ -48,6 +48,8 @@ class Layout(ABC):
     boxes: Any
     #: Their sizes and strides, if they are sliding windows.
     window: Window | None = None
+    #: Whether regions share pixels out among them, so that counts are not whole numbers.
+    fractional = False
 
     @derived
     def positions(self) -> Array:

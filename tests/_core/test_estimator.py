@@ -36,6 +36,7 @@ SETTINGS = {
     "IntensityHistograms": {"limits": (-3, 3)},
     "KeypointClassifier": {"descriptor": lk.Histograms(lk.LBP(4), lk.Windows(1))},
     "LBPTOP": {"image_shape": (1, 1, -1)},
+    "PoseAligner": {"n_examples": 8},
     "RankingLabels": {"size": 1},
     "SphericalLBP": {"image_shape": (1, 1, -1)},
     "TextureClassifier": {"augment": False},

@@ -51,6 +51,31 @@ def test_one_name_is_not_given_to_a_folder_of_people(cli):
     assert enrolled() == PEOPLE | {"eve": 6}
 
 
+@pytest.mark.parametrize("naming", ["--name eve", ""])
+def test_nor_to_one_that_lies_deeper(cli, naming):
+    shutil.copytree("faces", "outer/inner")
+    status, _, err = cli(f"enroll gallery outer --cropped {naming}")
+    assert (status, "'ann' and 'bob', which may be different people" in err) == (2, True)
+
+
+def test_a_photo_under_a_second_name_is_reported_and_can_be_removed(cli):
+    assert "warning: These names look like one person" in cli(ENROLL, "bob").err
+    rows = [row for row in cli("list gallery --draw out --json").json if row["name"] == "bob"]
+    assert rows[0]["likeness"] < rows[1]["likeness"]
+    assert Path("out", f"{rows[0]['photo']}.png").exists()
+    assert cli("forget gallery bob --photo nothing").status == 2
+    assert "Forgot 1 photo of 'bob'" in cli("forget gallery bob --photo", rows[0]["photo"]).err
+    assert enrolled() == PEOPLE
+
+
+def test_compare(cli, portrait):
+    portrait.rotate(8).resize((150, 170)).save("other.jpg")
+    assert cli("compare portrait.png other.jpg --json").json[0]["verdict"] == "same"
+    assert "different" in cli("compare portrait.png faces/ann/1.png --cropped").out
+    assert "'pair.png': it shows 2 faces" in cli("compare portrait.png pair.png").err
+    assert "'wall.png': no face" in cli("compare wall.png portrait.png").err
+
+
 def test_largest_takes_the_largest_face(cli, portrait):
     assert cli("enroll gallery pair.png --largest --name Eileen").status == 0
     large, small = cli("identify gallery pair.png --json").json
@@ -65,7 +90,6 @@ def test_no_gallery_is_made_from_nothing(cli, portrait):
 def test_forget(cli):
     assert cli("forget gallery ann cy ann").status == 0
     assert enrolled() == {"bob": 3, "dee": 3}
-    assert "fewer than 3 people" in cli("identify gallery faces/bob --cropped").err
     assert cli("forget gallery bob dee").status == 0
     assert cli("list gallery --json").json == []
     assert "nobody is enrolled" in cli("identify gallery faces").err
@@ -112,7 +136,7 @@ def test_a_kill_leaves_the_old_gallery_and_no_lock(cli, spawn):
 def test_ctrl_c_leaves_the_old_gallery(cli, monkeypatch):
     before = set(Path().iterdir())
     monkeypatch.setattr(os, "fsync", lambda _: signal.default_int_handler(signal.SIGINT, None))
-    assert cli(ENROLL, "eve") == (130, "", "interrupted\n")
+    assert cli("forget gallery ann") == (130, "", "interrupted\n")
     assert (enrolled(), set(Path().iterdir())) == (PEOPLE, before)
 
 

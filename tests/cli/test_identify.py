@@ -34,7 +34,7 @@ def test_a_stranger_has_no_name_unless_the_closest_is_asked_for(cli, portrait):
     assert stranger["name"] is None
     assert guess["name"] in ("ann", "bob", "cy", "dee")
     assert guess["score"] == stranger["score"]
-    assert cli(line, "--json", "--false-accept-rate=0.999999").json == [guess]
+    assert cli(line, "--json", "--threshold=-1").json == [guess]
 
 
 def test_it_goes_on_past_photos_that_it_cannot_use(cli, portrait):

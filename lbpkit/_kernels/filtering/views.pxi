@@ -23,7 +23,7 @@ cdef void blur(
         below = image + reflected(y + 1, height) * width
         for x in range(width):
             row[x] = (above[x] + below[x]) + (middle[x] + middle[x])
-        row[-1], row[width] = row[reflected(-1, width)], row[reflected(width, width)]
+        (row - 1)[0], row[width] = row[reflected(-1, width)], row[reflected(width, width)]
         for x in range(width):
             out[y * width + x] = ((row[x - 1] + row[x + 1]) + (row[x] + row[x])) * <float>0.0625
 

@@ -2,15 +2,16 @@
 
 import unicodedata
 from argparse import Namespace
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
 from ..._core.types import Array
 from ...files import scan_folder
 from ..batch import Batch
-from ..galleries import editing, load, summary, warn_if_small
+from ..galleries import editing, load, summary
 from ..output.console import Status, counted, say
-from ..photos import face_finder
+from ..photos import face_finder, only_face
 
 _CROPS_AT_ONCE = 64
 
@@ -22,27 +23,21 @@ def run(args: Namespace) -> Status:
     photos, names = _people(args.sources) if args.name is None else _one_person(batch, args)
     faces_in = face_finder(args.cropped, args.min_size)
 
-    def only_face(photo: Path) -> Array:
-        crops, _ = faces_in(photo)
-        if len(crops) > 1 and not args.largest:
-            raise ValueError(
-                f"it shows {len(crops)} faces; crop it to the right one, or add --largest"
-            )
-        return crops[0]
+    def face(photo: Path) -> Array:
+        return only_face(faces_in(photo)[0], args.largest)
 
     with editing(args.gallery, args.jobs, create=True) as recognizer:
         before = sum(getattr(recognizer, "photo_counts_", {}).values())
-        faces, offered = batch.map(only_face, photos, "Enrolling"), 0
-        verbose, recognizer.verbose = recognizer.verbose, 0  # one bar for all the groups
+        faces, offered = batch.map(face, photos, "Enrolling"), 0
+        recognizer.verbose = 0  # one bar for all the groups
         while group := list(islice(faces, _CROPS_AT_ONCE)):
             recognizer.partial_fit([crop for _, crop in group], [names[at] for at, _ in group])
             offered += len(group)
         added = sum(recognizer.photo_counts_.values()) - before
         if added:
-            recognizer.set_params(verbose=verbose).save(args.gallery)
+            recognizer.save(args.gallery)
     repeats = f" ({offered - added:,} already there)" if offered > added else ""
     say(f"Enrolled {counted(added, 'photo')}{repeats}; {summary(args.gallery, recognizer)}")
-    warn_if_small(recognizer)
     return batch.status
 
 
@@ -56,6 +51,10 @@ def _people(folders: list[Path]) -> tuple[list[Path], list[str]]:
             paths, labels = scan_folder(folder)
         except ValueError as error:
             raise ValueError(f"{error}. For photos of one person, give --name.") from None
+        if len(set(labels)) == 1:  # it may be a folder of people that lies one level down
+            _refuse_branches(
+                folder, map(Path, paths), "give that folder itself, or --name and each of them"
+            )
         photos += map(Path, paths)
         names += labels.tolist()
     return photos, names
@@ -66,14 +65,21 @@ def _one_person(batch: Batch, args: Namespace) -> tuple[list[Path], list[str]]:
     if not name:
         raise ValueError("--name is empty")
     photos = batch.photos_in(args.sources)
-    subfolders: dict[Path, set[str]] = {source: set() for source in args.sources}
-    for folder in {photo.parent for photo in photos}:
-        for above in subfolders.keys() & folder.parents:
-            subfolders[above].add(folder.relative_to(above).parts[0])
-    for source, names in subfolders.items():
-        if len(folders := sorted(names)) > 1:
-            raise ValueError(
-                f"'{source}' has subfolders such as '{folders[0]}' and '{folders[1]}', which may "
-                f"be different people; leave out --name, or list them if all show '{name}'"
-            )
+    advice = f"leave out --name, or list them if all show '{name}'"
+    for source in filter(Path.is_dir, args.sources):
+        _refuse_branches(source, photos, advice)
     return photos, [name] * len(photos)
+
+
+def _refuse_branches(source: Path, photos: Iterable[Path], advice: str) -> None:
+    """Photos in folders side by side, at whatever depth, may show different people."""
+    branches: dict[Path, str] = {}
+    for folder in sorted({photo.parent for photo in photos}):
+        steps = folder.relative_to(source).parts if folder.is_relative_to(source) else ()
+        for depth, step in enumerate(steps):
+            above = source.joinpath(*steps[:depth])
+            if (first := branches.setdefault(above, step)) != step:
+                raise ValueError(
+                    f"'{above}' has subfolders such as '{first}' and '{step}', which may be "
+                    f"different people; {advice}"
+                )

@@ -1,4 +1,4 @@
-"""``lbpkit forget``: removes people from a gallery."""
+"""``lbpkit forget``: removes people, or single photos, from a gallery."""
 
 import unicodedata
 from argparse import Namespace
@@ -13,10 +13,15 @@ def run(args: Namespace) -> Status:
     with editing(args.gallery, args.jobs) as recognizer:
         counts = recognizer.photo_counts_
         labels = dict.fromkeys(_find(name, list(counts)) for name in args.names)
+        if args.photo and len(labels) > 1:
+            raise ValueError("--photo takes one NAME")
         for label in labels:
-            recognizer.forget(label)
+            for photo in dict.fromkeys(args.photo or [None]):
+                recognizer.forget(label, photo)
         recognizer.save(args.gallery)
     gone = ", ".join(f"'{label}' ({counted(counts[label], 'photo')})" for label in labels)
+    if args.photo:
+        gone = f"{counted(len(set(args.photo)), 'photo')} of '{next(iter(labels))}'"
     say(f"Forgot {gone}; {summary(args.gallery, recognizer)}")
     return Status.DONE
 

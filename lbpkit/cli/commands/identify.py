@@ -7,9 +7,8 @@ from typing import Any
 
 from ... import FaceRecognizer
 from ..._core.types import Array
-from ...models.faces.calibration import check_rate
 from ..batch import Batch
-from ..galleries import load, warn_if_small
+from ..galleries import load
 from ..output.captions import UNKNOWN, with_names
 from ..output.console import Status, explain
 from ..output.copies import Copies
@@ -29,9 +28,10 @@ def run(args: Namespace) -> Status:
     if not len(recognizer.classes_):
         raise ValueError(f"nobody is enrolled in '{args.gallery}'")
     if args.false_accept_rate is not None:
-        recognizer.set_params(false_accept_rate=check_rate(args.false_accept_rate))
-    if not args.closest:
-        warn_if_small(recognizer)
+        recognizer.set_params(false_accept_rate=args.false_accept_rate, threshold=None)
+    if args.threshold is not None:
+        recognizer.set_params(threshold=args.threshold)
+    recognizer.check_parameters()
     batch = Batch(args.jobs)
     photos, copies = batch.photos_in(args.sources), None
     if args.draw and photos:

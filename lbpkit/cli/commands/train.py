@@ -7,7 +7,7 @@ from typing import Any
 from ... import DefectDetector, TextureClassifier, TextureSegmenter, load, save
 from ..._core.stacks import Stack
 from ...files import find_images, scan_folder
-from ...files.archives import beginning, check_replaceable
+from ...files.archives import check_replaceable
 from ...models.texture.base import TextureModel, without_alpha
 from ...models.texture.scribbles import read_scribbles
 from ..batch import Batch
@@ -45,8 +45,7 @@ def _model(args: Namespace) -> tuple[Any, Any]:
 
 def _check_model_file(path: Path) -> None:
     check_output(path)
-    check_replaceable(path)
-    if path.exists() and beginning(path):
+    if check_replaceable(path):
         try:
             private = getattr(load(path), "is_private", False)
         except OSError:  # a damaged model is there to be trained again

@@ -1,10 +1,11 @@
 """The ready-made face recognizer."""
 
-import math
+import copy
 import os
-from dataclasses import KW_ONLY, dataclass, replace
+import warnings
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -12,39 +13,45 @@ from sklearn.exceptions import NotFittedError
 
 from ..._core.batches import Images, repeatable
 from ..._core.labels import check_labels, check_mergeable
-from ..._core.parameters import check_integer
+from ..._core.parameters import check_integer, check_number
 from ..._core.saving import load, save
 from ..._core.stacks import Stack
 from ..._core.state import State
 from ..._core.transformers import ImageEstimator
 from ..._core.types import Array, ImagesLike, Self, Shape
-from ...files.archives import GALLERY_MAGIC, beginning
-from .calibration import FEWEST, Calibration, check_rate
-from .features import to_faces
-from .gallery import Albums, Enrollment
+from .album import Photo, photos_of
+from .calibration import FEWEST_STRANGERS, outliers
+from .crops import SHAPE, to_brightness, to_faces
+from .embedder import FaceEmbedder, check_embedder
+from .embedding import check_rate
+from .gallery import Enrollment, Gallery
 from .gallery_file import read_gallery
-from .model import Model
-from .stored import albums_from, state_of
+from .notices import warn_of_changes
+from .stored import gallery_from, state_of
 
 
 @dataclass(eq=False, repr=False)
 class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
     """Name the people in face crops, and tell strangers from them.
 
-    Crops are gray and of any size. Each is aligned, described by LBP histograms of plain and
-    light-normalized views, and projected by a discriminant that is learned from the gallery alone.
-    Nothing checks that a face is live: a photo of a photo passes.
+    Crops are gray and of any size. Each is embedded by a `FaceEmbedder` and compared with each
+    person's photos, so it works from one person on, and enrolling takes effect at once. Nothing
+    checks that a face is live: a photo of a photo passes.
 
     Parameters
     ----------
     false_accept_rate : float, default=0.01
         The share of strangers that `identify` may name, between 0 and 1. Changing it needs no fit.
+    threshold : float, optional
+        The score that a crop must exceed to be named, from -1 to 1. It overrides the rate.
+    embedder : FaceEmbedder, optional
+        One that is fitted to your own faces. A change takes effect at the next `fit`.
     $image_shape $n_jobs $verbose
 
     Attributes
     ----------
     enrollment_ : Enrollment
-        Each person's faces, from which all else is learned.
+        Each person's faces and their vectors.
     """
 
     max_batch_size = 16
@@ -52,12 +59,14 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
 
     _: KW_ONLY
     false_accept_rate: float = 0.01
+    threshold: float | None = None
+    embedder: FaceEmbedder | None = None
     image_shape: Shape | None = None
     n_jobs: int | None = None
     verbose: int = 0
 
     def fit(self, X: ImagesLike, y: Any) -> Self:
-        """Start afresh with these crops, and learn at once.
+        """Start afresh with these crops. It warns if two names look like one person.
 
         Parameters
         ----------
@@ -67,16 +76,17 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         -------
         $self
         """
-        images = self._images(X, fitting=True)
-        labels, faces = self._read(images, y)
-        albums = Albums({}).adding(zip(labels.tolist(), faces, strict=True))
-        self._model(albums)
-        self.enrollment_ = Enrollment(albums)
+        images, empty = self._images(X, fitting=True), self._empty()
+        labels, photos = self._read(empty, images, y)
+        gallery = empty.adding(zip(labels.tolist(), photos, strict=True))
+        warn_of_changes(empty, gallery, self._settings()[0])
+        self.enrollment_ = Enrollment(gallery)
+        self.revisions.clear()
         self._note_rows(images)
         return self
 
     def partial_fit(self, X: ImagesLike, y: Any, classes: Any = None) -> Self:
-        """Enroll more crops, of new or known people. Learning waits until an answer is needed.
+        """Enroll more crops, of new or known people. It warns if two names look like one person.
 
         A photo that its person already has adds nothing.
 
@@ -88,19 +98,52 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         -------
         $self
         """
-        afresh = "enrollment_" not in vars(self)
-        images = self._images(X, fitting=afresh)
-        labels, faces = self._read(images, y)
+        afresh, rate = "enrollment_" not in vars(self), self._settings()[0]
+        images, gallery = self._images(X, fitting=afresh), self._gallery()
+        labels, photos = self._read(gallery, images, y)
         if classes is not None:
             check_mergeable(np.unique(labels), np.unique(check_labels(classes)))
+
+        def add(gallery: Gallery) -> Gallery:
+            check_mergeable(gallery.classes, np.unique(labels))
+            return gallery.adding(zip(labels.tolist(), photos, strict=True))
+
         # setdefault is atomic, so two threads that both come first lose nobody.
-        self.__dict__.setdefault("enrollment_", Enrollment(Albums({}))).add(labels, faces)
+        before, after = self.__dict__.setdefault("enrollment_", Enrollment(gallery)).change(add)
         if afresh:
             self._note_rows(images)
+        warn_of_changes(before, after, rate)
         return self
 
-    def forget(self, label: Any) -> Self:
-        """Remove a person's photos and all that was learned from them.
+    def forget(self, label: Any, photo: str | None = None) -> Self:
+        """Remove a person, or one of their photos. With the last photo, the person goes too.
+
+        Parameters
+        ----------
+        $label
+        photo : str, optional
+            One of the names that `photos` gives.
+
+        Returns
+        -------
+        $self
+        """
+
+        def remove(gallery: Gallery) -> Gallery:
+            photos = gallery.album(label).photos
+            kept = [each for each in photos if photo is not None and each.name != photo]
+            if len(kept) == len(photos):
+                raise ValueError(f"{label!r} has no photo named {photo!r}.")
+            return gallery.keeping(label, kept)
+
+        if not isinstance(photo, str | None):
+            raise TypeError(f"photo must be a name that photos(label) gives, got {photo!r}.")
+        rate = self._settings()[0]
+        warn_of_changes(*self._fitted().change(remove), rate)
+        return self
+
+    def photos(self, label: Any) -> dict[str, tuple[Array, float]]:
+        """List a person's photos, beginning with the one that is least like the others.
 
         Parameters
         ----------
@@ -108,38 +151,57 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
 
         Returns
         -------
-        $self
+        dict
+            For each photo's name: its picture, 96×96 bytes, and its likeness to the others. That
+            is near 0 for a photo of somebody else, and NaN for a lone one.
         """
-        self._fitted().change(lambda albums: albums.forgetting(label))
-        return self
+        album = self._fitted().gallery.album(label)
+        likeness, listed = album.likeness(), {}
+        for at in np.argsort(likeness, kind="stable"):
+            face = np.frombuffer(album.photos[at].face, np.uint8).reshape(SHAPE)
+            picture = np.rint(255 * to_brightness(face)).astype(np.uint8)
+            listed[album.photos[at].name] = picture, float(likeness[at])
+        return listed
 
     def calibrate(self, strangers: ImagesLike) -> Self:
         """Set the threshold from crops of people who are not enrolled.
 
-        Only their scores are kept. Those describe the present gallery, so enrolling or forgetting
-        goes back to calibrating from the gallery itself.
+        Only their scores are kept. If they raise the threshold, that outlasts enrolling and
+        forgetting. If they lower it, the next change ends that, with a warning.
 
         Parameters
         ----------
         strangers : list of images
-            At least three crops; best one each of a few hundred people.
+            At least three crops; best one each of a few hundred people. Any that clearly shows an
+            enrolled person is left out, with a warning.
 
         Returns
         -------
         $self
         """
-        albums = self._enrolled()
-        images = self._images(strangers)
-        if len(images) < FEWEST:
-            raise ValueError(
-                f"strangers has {len(images)} crops; calibrating needs at least {FEWEST}, and "
-                "does well with a few hundred."
-            )
+        gallery = self._enrolled()
+        labels, scores = (each[:, 0] for each in self._search(gallery, strangers, 1))
+        known = outliers(scores) & (scores > gallery.threshold(1e-4))
         # Repeats of one photo would pass for evidence that strangers score alike.
-        scores = np.unique(self._search(albums, images, 1)[1])
-        model = replace(self._model(albums), calibration=Calibration.of(scores, len(scores)))
-        # A change meanwhile would have undone this anyway.
-        self.enrollment_.change(lambda now: Albums(now.faces, model) if now is albums else now)
+        if len(distinct := np.unique(scores[~known])) < FEWEST_STRANGERS:
+            raise ValueError(
+                f"strangers has {len(distinct)} distinct crops; calibrating needs at least "
+                f"{FEWEST_STRANGERS}, and does well with a few hundred."
+            )
+        if known.any():
+            first = int(known.argmax())
+            warnings.warn(
+                f"{known.sum()} of the strangers look like enrolled people, and are left out. "
+                f"The first is strangers[{first}], which looks like {labels[first].item()!r}.",
+                stacklevel=2,
+            )
+
+        def adopt(now: Gallery) -> Gallery:
+            if now is not gallery:
+                raise RuntimeError("Another thread changed the gallery meanwhile. Calibrate again.")
+            return gallery.calibrated(distinct)
+
+        self.enrollment_.change(adopt)
         return self
 
     def predict(self, X: ImagesLike) -> Array:
@@ -198,39 +260,39 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         scores : float64 array of shape (n,)
             From -1 to 1, and higher is closer. With nobody enrolled, they are NaN.
         """
-        albums, X = self._albums(), repeatable(X, self.accepts)
+        gallery, X = self._gallery(), repeatable(X, self.accepts)
         if getattr(X, "shape", ())[:1] == (0,) or (isinstance(X, list | tuple) and not X):
             return [], np.empty(0)
         images = self._images(X)
-        if not albums.faces:
+        if not gallery.albums:
             self._map(lambda stack, n_jobs: None, images)  # bad input is still refused
             return [None] * len(images), np.full(len(images), np.nan)
-        threshold = self._threshold(albums)
-        labels, scores = (each[:, 0] for each in self._search(albums, images, 1))
+        threshold = self._threshold(gallery)
+        labels, scores = (each[:, 0] for each in self._search(gallery, images, 1))
         pairs = zip(labels.tolist(), scores, strict=True)
         return [label if score > threshold else None for label, score in pairs], scores
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the faces and the model to one file that only its owner can read.
-
-        It learns first if need be.
+        """Write the gallery to one file that only its owner can read.
 
         Parameters
         ----------
         path : str or path-like
-            It is replaced in one step, so a failure or a kill leaves the old file whole. A file
-            that is no model is never replaced.
+            It is replaced in one step, so a failure or a kill leaves the old file whole. It raises
+            ``FileExistsError`` if the file is no model, if it has changed since this recognizer
+            read or wrote it, or if this one was never fitted.
         """
-        # The file has the people and the rate alone, even from a subclass.
-        plain = FaceRecognizer(false_accept_rate=self._settings())
-        plain.enrollment_ = Enrollment(albums := self._albums())
-        if albums.faces:
-            self._model(albums)
+        # The file has the people and the settings alone, even from a subclass.
+        rate, threshold = self._settings()
+        plain = FaceRecognizer(false_accept_rate=rate, threshold=threshold, embedder=self.embedder)
+        if "enrollment_" in vars(self):
+            plain.enrollment_ = Enrollment(self._gallery())
+        plain.__dict__["_revisions"] = self.revisions
         save(plain, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read what `save` wrote, without learning again.
+        """Read what `save` wrote, in this or any earlier release.
 
         Parameters
         ----------
@@ -240,59 +302,77 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         Returns
         -------
         FaceRecognizer
-            With the saved people and false accept rate.
+            With the saved people and settings.
         """
-        if beginning(Path(path)).startswith(GALLERY_MAGIC):
-            albums, rate = read_gallery(Path(path))
-        elif isinstance(stored := load(path), FaceRecognizer):
-            empty = "enrollment_" not in vars(stored)
-            albums = Albums({}) if empty else stored.enrollment_.albums()
-            rate = stored.false_accept_rate
-        else:
+        if not isinstance(stored := load(path), FaceRecognizer):
             raise OSError(f"{path} holds a {type(stored).__name__}, not a gallery of faces.")
+        recognizer = cls(false_accept_rate=stored.false_accept_rate)
+        recognizer.threshold, recognizer.embedder = stored.threshold, stored.embedder
+        recognizer.enrollment_ = vars(stored).get("enrollment_") or Enrollment(recognizer._empty())
+        recognizer.revisions.update(stored.revisions)
+        return recognizer
+
+    @classmethod
+    def read_version_1(cls, file: BinaryIO, path: Path) -> Self:
+        """Read a gallery file of version 1, as `load` does when it meets one.
+
+        Parameters
+        ----------
+        file : binary file
+            At its start.
+        path : Path
+            For messages.
+
+        Returns
+        -------
+        FaceRecognizer
+            With its people and false accept rate.
+        """
+        gallery, rate = read_gallery(file, path)
         recognizer = cls(false_accept_rate=rate)
-        recognizer.enrollment_ = Enrollment(albums)
+        recognizer.enrollment_ = Enrollment(gallery)
         return recognizer
 
     def get_state(self) -> State:
         if "enrollment_" not in (state := super().get_state()):
             return state
-        albums = self._albums()
-        return state | {
-            "enrollment_": state_of(albums, self._model(albums) if albums.faces else None)
-        }
+        return state | {"enrollment_": state_of(self._gallery())}
 
     def set_state(self, state: State) -> None:
         super().set_state(state)
         if state:
-            self.enrollment_ = Enrollment(albums_from(state["enrollment_"]))
+            self.enrollment_ = Enrollment(
+                gallery_from(state["enrollment_"], self._empty().embedder)
+            )
 
     @property
     def classes_(self) -> Array:
         """The enrolled labels, sorted."""
-        return self._fitted().albums().classes.copy()
+        return self._fitted().gallery.classes.copy()
 
     @property
     def photo_counts_(self) -> dict[Any, int]:
         """How many distinct photos each person has, in the order of `classes_`."""
-        albums = self._fitted().albums()
-        return {label: len(albums.faces[label]) for label in albums.classes.tolist()}
+        gallery = self._fitted().gallery
+        return {label: len(gallery.albums[label].photos) for label in gallery.classes.tolist()}
 
     @property
     def threshold_(self) -> float:
         """The score that a crop must exceed to be named; infinite with nobody enrolled."""
-        albums = self._fitted().albums()
-        return self._threshold(albums) if albums.faces else math.inf
+        return self._threshold(self._fitted().gallery)
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
-        twin.__dict__.update(vars(self))
+        twin.__dict__.update(vars(self), _revisions=dict(self.revisions))
         if "enrollment_" in vars(self):  # a change to one must not reach the other
-            twin.enrollment_ = Enrollment(self._albums())
+            twin.enrollment_ = Enrollment(self._gallery())
         return twin
 
-    def _settings(self) -> float:
-        return check_rate(self.false_accept_rate)
+    def _settings(self) -> tuple[float, float | None]:
+        if self.embedder is not None:
+            check_embedder(self.embedder)
+        given = None if self.threshold is None else check_number("threshold", self.threshold, -1, 1)
+        return check_rate(self.false_accept_rate), given
 
     def _fitted(self) -> Enrollment:
         if "enrollment_" not in vars(self):
@@ -301,43 +381,40 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
             )
         return self.enrollment_
 
-    def _albums(self) -> Albums:
-        return self.enrollment_.albums() if "enrollment_" in vars(self) else Albums({})
+    def _empty(self) -> Gallery:
+        # A copy, so that fitting the embedder again cannot part the probes from the gallery.
+        return Gallery(copy.copy(check_embedder(self.embedder)))
 
-    def _enrolled(self) -> Albums:
-        albums = self._fitted().albums()
-        if not albums.faces:
+    def _gallery(self) -> Gallery:
+        return self.enrollment_.gallery if "enrollment_" in vars(self) else self._empty()
+
+    def _enrolled(self) -> Gallery:
+        gallery = self._fitted().gallery
+        if not gallery.albums:
             raise ValueError("This FaceRecognizer has nothing to match: its gallery is empty.")
-        return albums
+        return gallery
 
-    def _model(self, albums: Albums) -> Model:
-        return albums.model(self.n_jobs, self.verbose)
+    def _threshold(self, gallery: Gallery) -> float:
+        rate, given = self._settings()
+        return gallery.threshold(rate) if given is None or not gallery.albums else given
 
-    def _threshold(self, albums: Albums) -> float:
-        calibration = self._model(albums).calibration
-        return calibration.threshold(self._settings(), len(albums.faces), albums.n_photos)
+    def _read(self, gallery: Gallery, images: Images, y: Any) -> tuple[Array, list[Photo]]:
+        labels, embedding = check_labels(y, len(images)), gallery.embedding
+        parts = self._map(lambda stack, _: photos_of(to_faces(stack.pixels), embedding), images)
+        return labels, [photo for part in parts for photo in part]
 
-    def _read(self, images: Images, y: Any) -> tuple[Array, list[bytes]]:
-        labels = check_labels(y, len(images))
-        parts = self._map(lambda stack, n_jobs: to_faces(stack.pixels), images)
-        return labels, [face.tobytes() for part in parts for face in part]
+    def _search(self, gallery: Gallery, X: ImagesLike, k: int) -> tuple[Array, Array]:
+        """The labels and scores of each crop's best ``k`` people. Of equals, the first enrolled."""
 
-    def _search(self, albums: Albums, X: ImagesLike, k: int) -> tuple[Array, Array]:
-        """The labels and scores of each crop's best ``k`` people."""
-        images = self._images(X)
-        model = self._model(albums)
+        def search(stack: Stack, n_jobs: int | None) -> tuple[Array, Array]:
+            scores = gallery.scores(to_faces(stack.pixels))
+            if k == 1:
+                return scores.argmax(axis=1, keepdims=True), scores.max(axis=1, keepdims=True)
+            people = np.argsort(-scores, kind="stable")[:, :k]
+            return people, np.take_along_axis(scores, people, 1)
 
-        def best(face: Array) -> tuple[Array, Array]:
-            scores = model.scores(face)
-            people = albums.best(scores, k)
-            return people, scores[people]
-
-        def search(stack: Stack, n_jobs: int | None) -> list[tuple[Array, Array]]:
-            return [best(face) for face in to_faces(stack.pixels)]
-
-        found = [pair for part in self._map(search, images) for pair in part]
-        people, scores = zip(*found, strict=True)
-        return albums.classes[np.array(people)], np.array(scores, np.float64)
+        people, scores = map(np.concatenate, zip(*self._map(search, self._images(X)), strict=True))
+        return gallery.labels[people], scores.astype(np.float64)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,6 @@
 """Floors on parts of the real data. ``python -m benchmarks.faces`` measures the figures."""
 
+import copy
 import os
 import re
 import subprocess
@@ -9,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks import datasets, lighting
-from lbpkit import FaceRecognizer, Resize
+from benchmarks import datasets
+from lbpkit import FaceRecognizer, same_person
 
 pytestmark = pytest.mark.usefixtures("data_dir")
 
@@ -29,11 +30,47 @@ def test_five_people_on_att_are_named_and_the_others_are_not():
     assert model.identify(faces[50:]).count(None) >= 0.97 * 350
 
 
-def test_simulated_side_light():
-    table = {name: column[:20] for name, column in datasets.lfw_table("gender").items()}
-    faces = Resize((128, 128)).transform(datasets.lfw_crops(table))
-    gallery, probes, truth = lighting.lighting_set(faces)
-    assert FaceRecognizer().fit(gallery, np.arange(20)).score(probes, truth) >= 0.9
+def test_real_side_light():
+    faces, people, frontal, trained_on = datasets.yale_b()
+    probes = np.flatnonzero(~frontal & ~trained_on)[::3]
+    model = FaceRecognizer().fit(faces[frontal], people[frontal])
+    assert model.score(faces[probes], people[probes]) >= 0.9
+
+
+@pytest.fixture(scope="module")
+def lfw():
+    return datasets.lfw_identity()
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_households(lfw, size):
+    faces, people, ((gallery, probes), *_) = lfw
+    named, passed = [], []
+    for household in np.unique(people)[: 20 * size].reshape(20, size):
+        enrolled, own = (each[np.isin(people[each], household)] for each in (gallery, probes))
+        model = FaceRecognizer().fit(faces[enrolled], people[enrolled])
+        named += list(np.array(model.identify(faces[own]), object) == people[own])
+        passed += [
+            name is not None for name in model.identify(faces[np.setdiff1d(probes, own)[::4]])
+        ]
+    assert np.mean(named) >= 0.75
+    assert np.mean(passed) <= 0.02
+
+
+def test_pairs(lfw):
+    first, second, _ = (lfw[0][probes] for _, probes in lfw[2])
+    assert same_person(first, second).mean() >= 0.68
+    assert same_person(first[1:], second[:-1]).mean() <= 0.03
+
+
+def test_strangers_at_a_newcomers_camera(lfw):
+    faces, people = datasets.att_faces()
+    others, passed = FaceRecognizer().fit(lfw[0][:130], lfw[1][:130]), []
+    for first in range(0, 100, 10):
+        model = copy.copy(others).partial_fit(faces[first : first + 9], people[first : first + 9])
+        assert model.identify([faces[first + 9]]) == [people[first]]
+        passed += [name is not None for name in model.identify(faces[100::4])]
+    assert np.mean(passed) <= 0.02
 
 
 def test_the_gender_example(data_dir):

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from people import photos
 
-from lbpkit import FaceRecognizer
-from lbpkit.models.faces import gallery
+from lbpkit import FaceRecognizer, load, save
+from lbpkit.models.faces import embedding, stored
 
 #: FaceRecognizer().fit(*photos(range(3), range(2))), as version 1 saved it. Never write it anew.
 VERSION_1 = Path(__file__).with_name("version-1.gallery")
@@ -52,13 +52,43 @@ def test_version_1_still_means_what_it_did(recognizer):
     np.testing.assert_allclose(scores, fresh.identify_with_scores(PROBES)[1], atol=0.02)
 
 
-def test_loading_gives_the_same_answers_without_learning(recognizer, path, monkeypatch):
+def test_loading_gives_the_same_answers_without_embedding(recognizer, path, monkeypatch):
     recognizer.set_params(false_accept_rate=0.05).calibrate(photos(range(50, 60), [0])[0])
     recognizer.save(path)
-    monkeypatch.delattr(gallery, "learn")
+    monkeypatch.delattr(stored, "photos_of")
     loaded = FaceRecognizer.load(str(path))
     assert (loaded.false_accept_rate, loaded.threshold_) == (0.05, recognizer.threshold_)
     np.testing.assert_array_equal(loaded.candidates(PROBES)[1], recognizer.candidates(PROBES)[1])
+
+
+def test_vectors_of_another_embedding_are_made_anew(recognizer, path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(vars(embedding.shipped()), "fingerprint", "an older one")
+        patch.setattr(embedding, "_FRAME", np.diag([0.5, 0.5, 1]))
+        FaceRecognizer().fit(*photos(range(3), range(2))).save(path)
+    np.testing.assert_array_equal(
+        load(path).candidates(PROBES)[1], recognizer.candidates(PROBES)[1]
+    )
+
+
+@pytest.mark.parametrize(
+    ("read", "write"), [(load, save), (FaceRecognizer.load, FaceRecognizer.save)]
+)
+def test_a_stale_save_undoes_nothing(path, tmp_path, read, write):
+    path.write_bytes(VERSION_1.read_bytes())
+    stale, other = read(path), read(path)
+    for label in TRUTH[:2]:
+        write(other.forget(label), path)
+    with pytest.raises(FileExistsError, match="has changed"):
+        write(stale.partial_fit(*photos([5], [0])), path)
+    with pytest.raises(FileExistsError, match="not fitted"):
+        write(FaceRecognizer(), path)
+    assert read(path).classes_.tolist() == TRUTH[2:]
+    write(stale, tmp_path / "elsewhere")
+    write(stale.fit(*photos([6], [0])), path)
+    with pytest.raises(FileExistsError, match="has changed"):
+        write(other, path)
+    assert read(path).classes_.tolist() == ["person 6"]
 
 
 def test_a_file_never_tells_who_was_forgotten(path, tmp_path):
@@ -129,7 +159,6 @@ def test_a_refusal_names_its_cause(path):
     assert "holds a LBP" in refusal(path, other.read_bytes())
     assert "not an lbpkit gallery" in refusal(path, b"\x80\x04 a pickle")
     assert "header claims" in refusal(path, data[:12] + b"\xff" * 4 + data[16:])
-    assert "out of range" in refusal(path, sealed(data[:-36] + struct.pack("<f", np.nan)))
     assert "damaged" in refusal(path, with_header(b"[" * 100_000))
 
 

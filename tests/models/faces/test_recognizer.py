@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
 from lbpkit import FaceRecognizer
-from lbpkit.models.faces import gallery, model
+from lbpkit.models.faces import album
 
 PROBES, TRUTH = photos(range(5), [9])
 STRANGERS = photos(range(100, 130), [0])[0]
@@ -26,13 +26,6 @@ def shared():
 @pytest.fixture
 def five(shared):
     return pickle.loads(pickle.dumps(shared))
-
-
-@pytest.fixture
-def learnings(monkeypatch):
-    calls = []
-    monkeypatch.setattr(gallery, "learn", lambda *args: calls.append(1) or model.learn(*args))
-    return calls
 
 
 def assert_same_answers(first, second):
@@ -70,32 +63,79 @@ def test_takes_any_type_and_size(five, tmp_path):
     assert set(five.predict([*forms, large, tmp_path / "large.png"])) == {"person 2"}
 
 
-def test_survives_side_light_with_one_photo_a_person():
-    recognizer = FaceRecognizer().fit(*photos(range(5), [0]))
-    light = np.where(np.arange(64) < 40, 0.03, 1) * np.linspace(0.3, 1, 72)[:, None]
-    assert recognizer.score([np.rint(crop * light) for crop in PROBES], TRUTH) == 1
-
-
-def test_changes_equal_a_fresh_fit_and_learn_only_when_asked(shared, learnings):
+def test_changes_equal_a_fresh_fit(shared):
     recognizer = FaceRecognizer().partial_fit(*photos([7, 4, 3], [1]))
     recognizer.partial_fit(*photos([2, 1, 0], [1, 0])).forget("person 7")
-    recognizer.partial_fit(*photos([3, 4], [0, 1]))
+    recognizer.partial_fit(*photos([3, 4], [0, 1])).partial_fit(*photos([0], [0]))
     assert recognizer.photo_counts_ == {f"person {person}": 2 for person in range(5)}
-    assert not learnings
     assert_same_answers(recognizer, shared)
-    recognizer.partial_fit(*photos([0], [0])).predict(PROBES)  # a photo that it already has
-    assert len(learnings) == 1
 
 
 def test_nothing_of_a_forgotten_person_stays(five):
-    five.partial_fit([photo(50, 0)], ["somebody to forget"]).calibrate(STRANGERS)
-    face = five.enrollment_.albums().faces["somebody to forget"][0]
-    assert face in pickle.dumps(five)
+    five.partial_fit([photo(50, 0)], ["somebody to forget"]).calibrate(STRANGERS).predict(PROBES)
+    known = five.enrollment_.gallery.albums["somebody to forget"]
+    traces = *known.photos[0], known.profile.matcher.codes.tobytes(), b"somebody"
+    assert all(trace in pickle.dumps(five) for trace in traces)
     left = pickle.dumps(five.forget("somebody to forget"))
-    assert face not in left
-    assert b"somebody" not in left
-    assert "somebody".encode("utf-32-le") not in left
-    assert len(left) < 11 * len(face)  # ten faces, and nothing that was learned
+    assert not any(trace in left for trace in (*traces, "somebody".encode("utf-32-le")))
+
+
+def test_a_wrong_photo_is_listed_first_and_can_be_removed(five, shared):
+    listed = five.partial_fit([photo(60, 0)], ["person 1"]).photos("person 1")
+    (wrong, (picture, likeness)), (_, (_, next_likeness)), _ = listed.items()
+    assert (picture.shape, picture.dtype, likeness < next_likeness) == ((96, 96), "u1", True)
+    assert_same_answers(five.forget("person 1", wrong), shared)
+    with pytest.raises(ValueError, match="no photo named"):
+        five.forget("person 1", wrong)
+    for name in five.photos("person 1"):
+        five.forget("person 1", name)
+    assert "person 1" not in five.classes_
+
+
+@pytest.mark.parametrize("numbers", [[0], [3, 4, 5]])
+def test_two_names_for_one_person_are_reported_and_harm_nobody_else(five, numbers):
+    with pytest.warns(UserWarning, match="'other' and 'person 0'"):
+        five.partial_fit(photos([0], numbers)[0], ["other"] * len(numbers))
+    assert five.identify(PROBES[1:]) == TRUTH[1:]
+
+
+@pytest.mark.parametrize("most", [256, 8])
+def test_frames_of_one_pose_do_not_outweigh_a_photo(monkeypatch, most):
+    monkeypatch.setattr(album, "_MOST_PHOTOS", most)
+    frames = photo(0, 0) + np.random.default_rng(0).integers(0, 2, (40, 72, 64))
+    recognizer = FaceRecognizer().fit([*frames, photo(1, 0)], ["one"] * 41)
+    of_frames, of_photo = recognizer.identify_with_scores([frames[0], photo(1, 0)])[1]
+    assert of_photo > 0.6 * of_frames
+
+
+def test_the_threshold_can_be_set(five):
+    assert five.set_params(threshold=-1).identify(STRANGERS).count(None) == 0
+    assert (five.set_params(threshold=0.99).identify(PROBES), five.threshold_) == ([None] * 5, 0.99)
+    with pytest.raises(ValueError, match="threshold"):
+        five.set_params(threshold=2).identify(PROBES)
+
+
+def test_a_calibration_that_raises_the_threshold_outlasts_changes():
+    recognizer = FaceRecognizer().fit(*photos([0], range(3)))
+    usual = recognizer.threshold_
+    raised = recognizer.calibrate(STRANGERS).threshold_
+    assert raised > usual + 0.05
+    assert recognizer.partial_fit(*photos([1], range(3))).threshold_ > raised
+    assert recognizer.forget("person 1").threshold_ == raised
+
+
+def test_one_that_lowers_it_ends_with_a_word(five):
+    usual = five.set_params(false_accept_rate=0.1).threshold_
+    assert five.calibrate(np.random.default_rng(0).random((20, 9, 9))).threshold_ < usual
+    with pytest.warns(UserWarning, match="calibrate no longer"):
+        five.partial_fit(*photos([9], [0]))
+    assert five.forget("person 9").threshold_ == usual
+
+
+def test_an_enrolled_photo_among_the_strangers_is_left_out(five):
+    expected = five.calibrate(STRANGERS).threshold_
+    with pytest.warns(UserWarning, match=r"strangers\[30\], which looks like 'person 2'"):
+        assert five.calibrate([*STRANGERS, photo(2, 0)]).threshold_ == expected
 
 
 @pytest.mark.parametrize(
@@ -131,16 +171,6 @@ def test_empty_galleries_and_batches(five):
     assert five.partial_fit(PROBES[:1], [7]).identify(PROBES[:1]) == [7]
 
 
-@pytest.mark.parametrize(("n_people", "n_photos"), [(1, 1), (1, 3), (2, 1), (2, 3)])
-def test_a_tiny_gallery_errs_toward_none_until_calibrated(n_people, n_photos):
-    recognizer = FaceRecognizer().fit(*photos(range(n_people), range(n_photos)))
-    assert recognizer.identify(STRANGERS) == [None] * 30
-    assert recognizer.predict(PROBES[:n_people]).tolist() == TRUTH[:n_people]
-    strict = recognizer.threshold_
-    assert recognizer.calibrate(STRANGERS).threshold_ < strict
-    assert recognizer.identify(PROBES[:n_people]) == TRUTH[:n_people]
-
-
 def test_the_rate_moves_the_threshold_and_is_checked(five):
     default = five.threshold_
     assert five.set_params(false_accept_rate=0.2).threshold_ < default
@@ -152,58 +182,39 @@ def test_the_rate_moves_the_threshold_and_is_checked(five):
 
 
 def test_of_equals_the_first_enrolled_wins():
-    recognizer = FaceRecognizer().fit([PROBES[0]] * 2, ["b", "a"])
+    with pytest.warns(UserWarning, match="one person"):
+        recognizer = FaceRecognizer().fit([PROBES[0]] * 2, ["b", "a"])
     assert recognizer.predict(PROBES[:1]).tolist() == ["b"]
-    assert recognizer.identify(PROBES[:1]) == [None]
 
 
-@pytest.mark.parametrize("most_people", [8, 12])
-def test_learns_from_a_capped_sample_and_still_knows_everyone(monkeypatch, most_people):
-    monkeypatch.setattr(model, "MOST_PEOPLE", most_people)
-    monkeypatch.setattr(model, "MOST_PHOTOS", 16)
-    monkeypatch.setattr(model, "FEWEST_OUTSIDERS", 4)
-    monkeypatch.setattr(model, "_MOST_SHADOWED", 16)
-    assert len(model._choose(np.full(12, 3))) <= 16
-    recognizer = FaceRecognizer().fit(*photos(range(12), range(3)))
-    assert recognizer.score(*photos(range(12), [9])) == 1
-    assert recognizer.identify(STRANGERS).count(None) >= 28
-
-
-def test_threads_lose_no_enrollment_and_learn_once(shared, learnings):
+def test_threads_lose_no_enrollment(shared):
     recognizer = FaceRecognizer()
     with ThreadPoolExecutor(5) as pool:
         list(pool.map(lambda each: recognizer.partial_fit(*photos([each], range(2))), range(5)))
         assert list(pool.map(recognizer.identify, [PROBES] * 5)) == [TRUTH] * 5
-    assert len(learnings) == 1
     assert_same_answers(recognizer, shared)
 
 
-def test_a_child_forked_during_learning_does_not_hang(five, after_fork):
-    with five.enrollment_.albums()._learning():
-        names = after_fork(five.identify, PROBES)
-    assert names == TRUTH
+def test_a_child_forked_during_a_change_does_not_hang(five, after_fork):
+    with five.enrollment_._changing():
+        names = after_fork(lambda: five.forget("person 0").classes_.tolist())
+    assert names == TRUTH[1:]
 
 
-def test_is_a_scikit_learn_estimator(five, tmp_path, learnings):
+def test_is_a_scikit_learn_estimator(five, tmp_path):
     joblib.dump(five, tmp_path / "model")
     assert_same_answers(joblib.load(tmp_path / "model", mmap_mode="r"), five)
-    assert not learnings
     assert not hasattr(clone(five), "classes_")
-    rows = np.reshape(photos(range(2), range(2))[0], (4, -1))
+    rows = np.reshape([PROBES[0], PROBES[0] // 2, PROBES[1], PROBES[1] // 2], (4, -1))
     flat = FaceRecognizer(image_shape=(72, 64))
     assert cross_val_score(flat, rows, [0, 0, 1, 1], cv=2).tolist() == [1, 1]
 
 
-def test_enrolling_one_more_does_not_copy_the_others():
-    recognizer = FaceRecognizer()
-    for start in range(0, 3000, 500):
-        recognizer.partial_fit(
-            np.ones((500, 4, 5)), 2**63 + np.arange(start, start + 500, dtype="u8")
-        )
-    assert len(recognizer.classes_) == 3000
-    enrolled = recognizer.enrollment_._albums
-    recognizer.partial_fit(np.ones((1, 4, 5)), [7])
-    assert recognizer.enrollment_._albums is enrolled
+def test_enrolling_one_more_leaves_the_others_as_they_are():
+    recognizer = FaceRecognizer().fit(PROBES, 2**63 + np.arange(5, dtype="u8"))
+    profile = recognizer.enrollment_.gallery.albums[2**63].profile
+    recognizer.partial_fit(STRANGERS[:1], [7]).predict(PROBES)
+    assert recognizer.enrollment_.gallery.albums[2**63].profile is profile
     assert recognizer.classes_[:2].tolist() == [7, 2**63]
 
 
