@@ -101,7 +101,8 @@ def cameras() -> None:
     beside = lk.FaceRecognizer().fit(lfw[twenty], names[twenty])
     faces, people = datasets.att_faces()
     person, photo = np.divmod(np.arange(400), 10)
-    rows = [(1, 5, beside), (1, 1, beside), (1, 5, None), (1, 1, None), (5, 5, None), (5, 1, None)]
+    rows = [(1, 5, beside), (1, 1, beside), (1, 5, None), (1, 1, None)]
+    rows += [(2, 2, None), (2, 3, None), (5, 5, None), (5, 1, None)]
     for size, count, start in rows:
         results = []
         for enrolled in (person // size == each for each in range(40 // size)):

@@ -36,10 +36,11 @@ def main() -> None:
     # The embedder shows its aligner square roots.
     roots = [np.sqrt(scene, dtype=np.float32) for scene in scenes]
     aligner = lk.PoseAligner(margin=0.5, n_examples=60_000, n_jobs=-1, verbose=1).fit(roots)
+    aligner.set_params(n_jobs=None, verbose=0)
 
     crops, people = [*datasets.lfw_crops(table), *lit], [*table["person"], *lit_people]
     embedder = lk.FaceEmbedder(n_jobs=-1, verbose=1).fit(crops, people, aligner)
-    lk.save(embedder, MODEL)
+    lk.save(embedder.set_params(n_jobs=None, verbose=0), MODEL)
     print(f"{MODEL.name}: {MODEL.stat().st_size:,} bytes")
 
 

@@ -11,16 +11,19 @@ from tokenize import TokenError
 from typing import Any, BinaryIO
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from ..files import archives
 from .estimator import Estimator
-from .parameters import check_integer
+from .parameters import check_choice, check_integer
 from .types import Array
 
 VERSION = 2
 #: NumPy pads all the texts of a list to the longest, so one huge text could exhaust the memory.
 _LONGEST_TEXT = 256
+_OUTPUTS = "default", "pandas", "polars"
+_MODELS = Estimator, Pipeline, FrozenEstimator
 #: What zipfile, json, NumPy and the estimators' checks raise on nonsense.
 _DAMAGE = (
     *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError),
@@ -37,7 +40,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         Fitted or not. Any other library's estimator, or a class of your own, is refused.
     path : str or path-like
         It is replaced in one step, so a failure or a kill leaves the old file whole. A file that
-        is no model is never replaced, nor a face gallery that has changed since it was loaded.
+        is no model is never replaced, nor a face gallery by a stale copy or another model.
 
     Examples
     --------
@@ -53,6 +56,11 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     writer = _Writer()
     header = {"version": VERSION, "model": writer.encode(model, "model")}
     if not writer.private:
+        if archives.check_replaceable(Path(path)) and _holds_a_gallery(Path(path)):
+            raise FileExistsError(
+                f"cannot write '{path}': it holds a face gallery, whose people would be lost; "
+                "choose another name, or remove it"
+            )
         archives.write_archive(Path(path), header, writer.arrays, private=False)
         return
     target = os.path.realpath(path)
@@ -99,7 +107,19 @@ def load(path: str | os.PathLike[str]) -> Any:
     return model
 
 
+def _holds_a_gallery(path: Path) -> bool:
+    with path.open("rb") as file:
+        if archives.beginning(file).startswith(archives.GALLERY_MAGIC):
+            return True
+        try:
+            return any(".enrollment_." in name for name in zipfile.ZipFile(file).namelist())
+        except _DAMAGE:
+            return False
+
+
 def _steps(model: Any) -> list[Any]:
+    if isinstance(model, FrozenEstimator):
+        return _steps(model.estimator)
     if not isinstance(model, Pipeline):
         return [model]
     return [each for _, step in model.steps for each in _steps(step)]
@@ -121,7 +141,7 @@ def _read(file: BinaryIO, path: Path) -> Any:
                 unread.remove(name)
                 return archives.read_member(archive, name)
 
-            if isinstance(model := _decode(header["model"], read), Estimator | Pipeline):
+            if isinstance(model := _decode(header["model"], read), _MODELS):
                 return model
             raise ValueError("It holds no estimator")
     except _DAMAGE as error:
@@ -174,6 +194,8 @@ class _Writer:
         if type(model) is Pipeline:
             steps = [tuple(step) for step in model.steps]
             return {"pipeline": self.encode(steps, name)}
+        if type(model) is FrozenEstimator:
+            return {"frozen": self._estimator(model.estimator, name)}
         if _class_named(kind := type(model).__name__) is not type(model):
             raise TypeError(
                 f"save takes only lbpkit's own estimators and pipelines of them, but {name} is a "
@@ -212,10 +234,14 @@ def _decode(value: Any, read: Callable[[str], Array]) -> Any:
             return members(values)
         case {"array": str(name)}:
             return read(name)
+        case {"frozen": dict(inner)}:
+            if not isinstance(frozen := _decode(inner, read), _MODELS):
+                raise ValueError("What it has frozen is no estimator")
+            return FrozenEstimator(frozen)
         case {"pipeline": list(items)}:
             steps = [(str(name), step) for name, step in _decode(items, read)]
             for _, step in steps:
-                if not isinstance(step, Estimator | Pipeline) and step not in (None, "passthrough"):
+                if not isinstance(step, _MODELS) and step not in (None, "passthrough"):
                     raise ValueError("A step of its pipeline is no estimator")
             return Pipeline(steps)
         case {"class": str(name), "parameters": dict(parameters), "state": dict(state)}:
@@ -224,7 +250,9 @@ def _decode(value: Any, read: Callable[[str], Array]) -> Any:
             model = kind(**members(parameters))
             model.check_parameters()
             model.set_state(members(state))
-            return model.set_output(transform=value["output"]) if value.get("output") else model
+            if (output := value.get("output")) is None:
+                return model
+            return model.set_output(transform=check_choice("output", output, _OUTPUTS))
         case dict():
             raise ValueError(f"Its header has an entry of no known kind, with {[*value][:3]}")
     return value

@@ -10,7 +10,7 @@ from .._core.parameters import check_integer, check_number
 
 def samples_needed(rate: float) -> int:
     """A new sample tops n others once in n + 1 times, so fewer cannot show a rate this low."""
-    return math.ceil(1 / rate - 1 - 1e-9)
+    return math.ceil(1 / max(rate, 1e-300) - 1 - 1e-9)
 
 
 def threshold_for(scores: Any, rate: float, *, least_above: int = 1) -> float:

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from saved_models import FOLDER, PROBES, RECIPES, answers, fitted
 from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
@@ -181,3 +182,19 @@ def test_a_wrong_header_is_refused_or_harmless(name, path):
         except (OSError, ValueError):
             refused += 1
     assert refused > len(trails) * 0.7
+
+
+@pytest.mark.parametrize(
+    "gallery", ["saved/FaceRecognizer.lbpkit", "models/faces/version-1.gallery"]
+)
+def test_no_other_model_replaces_a_gallery(gallery, path):
+    path.write_bytes(content := (FOLDER.parent / gallery).read_bytes())
+    with pytest.raises(FileExistsError, match="face gallery"):
+        lk.save(lk.LBP(), path)
+    assert path.read_bytes() == content
+
+
+def test_a_frozen_step_stays_frozen(path):
+    lk.save(make_pipeline(FrozenEstimator(lk.FaceEmbedder()), lk.Whitening()), path)
+    assert isinstance(step := lk.load(path)[0], FrozenEstimator)
+    assert isinstance(step.estimator, lk.FaceEmbedder)

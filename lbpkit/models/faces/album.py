@@ -22,6 +22,10 @@ _RIDGE = 0.5
 #: How alike an album's photos are, in light and pose too, and how much higher strangers then score
 #: who share its camera. One photo, or copies of one, may come from anywhere.
 _TIGHTNESS, _CAMERA_MARGINS = (0.3, 0.41, 0.85, 1), (0, 0.11, 0.11, 0.085)
+#: Leaving out the least like photo makes any album tighter: by this, over the number of the rest.
+_GAIN_OF_CHOICE = 0.16
+#: Two photos from one camera may differ much by chance, so they count as so much more alike.
+_DOUBT_OF_ONE_PAIR = 0.08
 
 
 class Photo(NamedTuple):
@@ -43,6 +47,19 @@ def _rows(photos: Iterable[Photo]) -> ByteRows:
     codes = np.array([np.frombuffer(photo.code, np.int8) for photo in photos])
     lengths = np.sqrt(np.einsum("ij,ij->i", codes, codes, dtype=np.int32), dtype=np.float32)
     return ByteRows(codes, 1 / np.maximum(lengths, 1))
+
+
+def _tightness(cosines: Array, weights: Array) -> float:
+    """How alike the photos are. One odd photo does not hide that the rest share a camera."""
+    if len(weights) == 1:
+        return 1
+    pairs = np.outer(weights, weights) * (1 - np.eye(len(weights)))
+    whole = np.average(cosines, weights=pairs)
+    if len(weights) == 2:
+        return float(whole) + _DOUBT_OF_ONE_PAIR
+    sums, shares = (pairs * cosines).sum(axis=1), pairs.sum(axis=1)
+    without_one = (sums.sum() - 2 * sums) / np.maximum(shares.sum() - 2 * shares, 1e-12)
+    return float(max(whole, without_one.max() - _GAIN_OF_CHOICE / (len(weights) - 1)))
 
 
 class Profile(NamedTuple):
@@ -75,10 +92,8 @@ class Album:
         ridged = likeness + _RIDGE * np.eye(len(vectors))
         weights = linalg.solve(ridged, np.ones(len(vectors)), check_finite=False)
         prototype = unit_length(product(weights[np.newaxis], vectors))
-        pairs = np.outer(weights.clip(1e-6), weights.clip(1e-6)) * (1 - np.eye(len(vectors)))
         plain = self.embedding.whitening.damping_.plain_cosines(vectors, likeness)
-        tightness = np.average(plain, weights=pairs) if len(vectors) > 1 else 1
-        margin = np.interp(tightness, _TIGHTNESS, _CAMERA_MARGINS)
+        margin = np.interp(_tightness(plain, weights.clip(1e-6)), _TIGHTNESS, _CAMERA_MARGINS)
         prototype *= self.embedding.distinctness(prototype)
         matcher = ByteRows.of(self.embedding.matcher(prototype))
         return Profile(ByteRows.of(prototype), matcher, float(margin), len(vectors) == 1)

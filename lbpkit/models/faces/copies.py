@@ -37,6 +37,21 @@ def rephotographed(face: Array, random: np.random.Generator) -> Array:
     return copy
 
 
+def spoiled(face: Array, random: np.random.Generator) -> Array:
+    """Overexposed, too dark, out of focus or grainy. Two such photos must not pass as alike."""
+    values, fault, degree = to_brightness(face[np.newaxis]), random.integers(5), random.random()
+    if fault < 2:
+        values = np.minimum(values, np.quantile(values, 0.8 * (1 - degree)) + 1e-3)
+    elif fault == 2:
+        values = values - np.quantile(values, 0.2 + 0.6 * degree)
+    elif fault == 3:
+        values = np.rint(200 * smooth(values, round(1.5 + 5 * degree**2, 1)))
+    else:
+        values = values + random.normal(0, 0.04 + 0.5 * degree**3, values.shape).astype(np.float32)
+    copy: Array = from_brightness(values.astype(np.float32))[0]
+    return copy
+
+
 def reframed(face: Array, random: np.random.Generator) -> Array:
     """A face that is not aligned yet, in a box that is misplaced and perhaps tight."""
     tightness = random.uniform(0, 0.5) * (random.random() < 0.5)

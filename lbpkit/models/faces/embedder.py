@@ -110,7 +110,7 @@ class FaceEmbedder(ImageTransformer):
         Returns
         -------
         float32 array of shape (n, 9216)
-            Unit rows, or a data frame of them if `set_output` asks for one.
+            Unit rows, or a data frame of them if `set_output` asks for one. A blank crop has zeros.
         """
         images, embedding = self._images(X), self.embedding
         output = Collector(len(images))

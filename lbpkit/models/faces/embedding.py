@@ -51,6 +51,12 @@ def distinctness(spreads: Array, usual: float) -> Array:
     return factors
 
 
+def _unless_blank(rows: Array, faces: Array) -> Array:
+    """A blank picture is like nobody, and like no other blank one."""
+    rows[np.ptp(faces, axis=(1, 2)) == 0] = 0
+    return rows
+
+
 class Compression(NamedTuple):
     """Principal components that all cells share, and the average face in them."""
 
@@ -75,15 +81,14 @@ class Embedding:
     thresholds: Array
 
     def __call__(self, faces: Array) -> Array:
-        """Unit vectors."""
-        return self.whitening.damping_(self._rows(faces))[0]
+        """Unit vectors, or zeros for a blank picture."""
+        return _unless_blank(self.whitening.damping_(self._rows(faces))[0], faces)
 
     def probes(self, faces: Array) -> Array:
         """Rows whose product with a `matcher` is the score."""
         rows, spreads = self.whitening.damping_.halfway(self._rows(faces))
         rows *= distinctness(spreads, self.usual_spread)[:, np.newaxis]
-        rows[np.ptp(faces, axis=(1, 2)) == 0] = 0  # a blank picture is like nobody
-        return rows
+        return _unless_blank(rows, faces)
 
     def matcher(self, vectors: Array) -> Array:
         return self.whitening.damping_.matcher(vectors)

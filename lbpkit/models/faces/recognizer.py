@@ -14,13 +14,14 @@ from sklearn.exceptions import NotFittedError
 from ..._core.batches import Images, repeatable
 from ..._core.labels import check_labels, check_mergeable
 from ..._core.parameters import check_integer, check_number
+from ..._core.products import ByteRows
 from ..._core.saving import load, save
 from ..._core.stacks import Stack
 from ..._core.state import State
 from ..._core.transformers import ImageEstimator
 from ..._core.types import Array, ImagesLike, Self, Shape
 from .album import Photo, photos_of
-from .calibration import FEWEST_STRANGERS, outliers
+from .calibration import FEWEST_STRANGERS, one_a_person, outliers
 from .crops import SHAPE, to_brightness, to_faces
 from .embedder import FaceEmbedder, check_embedder
 from .embedding import check_rate
@@ -173,17 +174,24 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         ----------
         strangers : list of images
             At least three crops; best one each of a few hundred people. Any that clearly shows an
-            enrolled person is left out, with a warning.
+            enrolled person is left out, with a warning. Near copies count once.
 
         Returns
         -------
         $self
         """
         gallery = self._enrolled()
-        labels, scores = (each[:, 0] for each in self._search(gallery, strangers, 1))
+        images, embedding = self._images(strangers), gallery.embedding
+        labels, scores = (each[:, 0] for each in self._search(gallery, images, 1))
         known = outliers(scores) & (scores > gallery.threshold(1e-4))
-        # Repeats of one photo would pass for evidence that strangers score alike.
-        if len(distinct := np.unique(scores[~known])) < FEWEST_STRANGERS:
+        if np.median(scores) > gallery.threshold(1e-10):
+            raise ValueError(
+                f"Most of the strangers look like enrolled people, such as "
+                f"{labels[scores.argmax()].item()!r}. Calibrate with people who are not enrolled."
+            )
+        parts = self._map(lambda stack, _: ByteRows.of(embedding(to_faces(stack.pixels))), images)
+        vectors = ByteRows(*(each[~known] for each in ByteRows.joined(parts)))
+        if len(distinct := np.unique(one_a_person(scores[~known], vectors))) < FEWEST_STRANGERS:
             raise ValueError(
                 f"strangers has {len(distinct)} distinct crops; calibrating needs at least "
                 f"{FEWEST_STRANGERS}, and does well with a few hundred."

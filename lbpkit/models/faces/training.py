@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import linalg
+from sklearn.utils.extmath import randomized_svd
 
 from ..._core.parallel import checkpoint, progress, run, spans
 from ..._core.products import ByteRows
@@ -12,7 +13,7 @@ from ...learning.thresholds import threshold_for
 from ...learning.whitening import Whitening, class_means, unit_length
 from ...preprocessing.pose import PoseAligner
 from ...preprocessing.template import evenly_spaced
-from .copies import bent, reframed, rephotographed
+from .copies import bent, reframed, rephotographed, spoiled
 from .embedding import (
     N_COMPONENTS,
     N_FEATURES,
@@ -33,6 +34,8 @@ _MOST_FOR_BASIS = 800
 _N_FOLDS = 5
 #: How much the differences to a bent, a rephotographed and a reframed copy count.
 _WEIGHTS_OF_COPIES = np.array([[0.4], [0.4], [0.5]], np.float32)
+#: A direction belongs to spoiled photos if sound ones have less than this share of their variance.
+_SHARE_OF_SOUND = 0.4
 
 
 def choose(people: Array) -> Array:
@@ -56,6 +59,7 @@ def learn(
     compression = _compression(np.array([describe(aligned(face, aligner)) for face in faces[few]]))
     rows = np.empty((len(faces), N_FEATURES), np.float32)
     nuisances = np.empty((len(faces), len(_WEIGHTS_OF_COPIES), N_FEATURES), np.float32)
+    poor = np.empty_like(rows)
     shares = np.sqrt(np.minimum(4 / np.bincount(people), 1))[people]
 
     def describe_with_copies(some: slice, advance: Callable[[int], object]) -> None:
@@ -67,14 +71,17 @@ def learn(
             rows[at] = compression(face)
             differences = np.array([compression(each) for each in copies]) - rows[at]
             nuisances[at] = differences * _WEIGHTS_OF_COPIES * shares[at]
+            poor[at] = compression(aligned(spoiled(faces[at], random), aligner))
             advance(1)
 
     with progress(verbose, len(faces), "Describing") as advance:
         run(lambda some: describe_with_copies(some, advance), spans(len(faces), 16), n_jobs)
 
+    faults = _faults(rows, poor)
+
     def whitened(kept: Array) -> Whitening:
         checkpoint()
-        return Whitening().fit(rows[kept], people[kept], np.concatenate(nuisances[kept]))
+        return Whitening().fit(rows[kept], people[kept], np.concatenate([*nuisances[kept], faults]))
 
     def leave_out(fold: int) -> tuple[Array, Array, float]:
         out = people % _N_FOLDS == fold
@@ -84,6 +91,17 @@ def learn(
     thresholds = np.array([_thresholds(np.concatenate(folds)) for folds in kinds], np.float32)
     whitening = whitened(np.ones(len(faces), bool))
     return Embedding(aligner, compression, whitening, float(np.mean(spreads)), thresholds)
+
+
+def _faults(rows: Array, poor: Array) -> Array:
+    """Directions in which spoiled photos lie far out, and sound ones do not."""
+    mean = rows.mean(axis=0)
+    _, sizes, axes = randomized_svd(poor - mean, min(64, len(poor) // 4), random_state=0)
+    sound = (rows - mean) @ axes.T / (sizes + 1e-6)
+    shares, mixtures = linalg.eigh(sound.T @ sound)
+    kept = shares < _SHARE_OF_SOUND
+    faults: Array = mixtures[:, kept].T @ (sizes[:, np.newaxis] * axes)
+    return 2 * faults
 
 
 def _compression(histograms: Array) -> Compression:

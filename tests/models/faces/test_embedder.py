@@ -73,3 +73,7 @@ def test_training_is_bounded_and_keeps_people(counts):
     chosen = training.choose(people)
     assert len(chosen) <= 8000
     assert len(set(people[chosen])) == min(len(counts), 4000)
+
+
+def test_blank_pictures_are_not_one_person():
+    assert not lk.same_person([np.zeros((40, 40))], [np.full((50, 50), 9)]).any()

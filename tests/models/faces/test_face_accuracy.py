@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 from benchmarks import datasets
-from lbpkit import FaceRecognizer, same_person
+from lbpkit import FaceRecognizer, Resize, same_person
 
 pytestmark = pytest.mark.usefixtures("data_dir")
 
@@ -79,3 +80,25 @@ def test_the_gender_example(data_dir):
     environment = {name: value for name, value in os.environ.items() if name != "LBPKIT_DATA"}
     printed = subprocess.check_output(command, text=True, env=environment)
     assert [float(each) > 75 for each in re.findall(r"([\d.]+)%", printed)] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda x: np.minimum(x, 130), lambda x: gaussian_filter(x, (0, 3, 3))],
+    ids=["overexposed", "blurred"],
+)
+def test_a_spoiled_photo_does_not_admit_strangers_who_are_spoiled_alike(spoil):
+    table = datasets.lfw_table("identity")
+    crops = datasets.lfw_crops(
+        {name: each[table["fold"] == "0"][:70] for name, each in table.items()}
+    )
+    faces = spoil(Resize((128, 128)).transform(crops))
+    names = [FaceRecognizer().fit([face], ["a"]).identify(faces[10:]) for face in faces[:10]]
+    assert np.mean(np.array(names, object) == "a") <= 0.04
+
+
+def test_one_odd_photo_keeps_the_margin_for_a_shared_camera():
+    faces = datasets.att_faces()[0].reshape(40, 10, 112, 92)
+    albums = ([*own[:5], gaussian_filter(own[5], 4)] for own in faces[:10])
+    names = [FaceRecognizer().fit(each, ["a"] * 6).identify(faces[10:, 0]) for each in albums]
+    assert np.mean(np.array(names, object) == "a") <= 0.03

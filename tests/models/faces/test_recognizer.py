@@ -132,6 +132,16 @@ def test_one_that_lowers_it_ends_with_a_word(five):
     assert five.forget("person 9").threshold_ == usual
 
 
+def test_the_enrolled_or_copies_of_one_stranger_calibrate_nothing(five):
+    usual = five.threshold_
+    with pytest.raises(ValueError, match="Most of the strangers look like enrolled"):
+        five.calibrate(photos(range(5), range(2))[0])
+    noise = np.random.default_rng(0).normal(0, 0.001, (120, *STRANGERS[0].shape))
+    with pytest.raises(ValueError, match="has 1 distinct"):
+        five.calibrate(STRANGERS[0] / STRANGERS[0].max() + noise)
+    assert five.threshold_ == usual
+
+
 def test_an_enrolled_photo_among_the_strangers_is_left_out(five):
     expected = five.calibrate(STRANGERS).threshold_
     with pytest.warns(UserWarning, match=r"strangers\[30\], which looks like 'person 2'"):
