@@ -13,6 +13,7 @@ from .descriptors.ranking import RankingLabels as RankingLabels
 from .descriptors.ranks import ranking_labels as ranking_labels
 from .descriptors.volumes import LBPTOP as LBPTOP
 from .detection.cropper import FaceCropper as FaceCropper
+from .detection.detector import CascadeDetector as CascadeDetector, face_detector as face_detector
 from .detection.faces import crop_faces as crop_faces, detect_faces as detect_faces
 from .files import read_array as read_array, read_image as read_image, scan_folder as scan_folder
 from .filters.gabor import GaborBank as GaborBank

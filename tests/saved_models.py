@@ -20,6 +20,7 @@ BANK = lk.GaborBank([4], 2)
 RECIPES = {
     type(each).__name__: each
     for each in [
+        lk.CascadeDetector((16, 64), n_examples=100, threshold=-99, min_size=8),
         lk.CenterSymmetricLBP(8, 2),
         lk.Coherence(4),
         lk.CompletedLBP(8, 2),
@@ -83,14 +84,18 @@ def fitted(name):
     model = clone(RECIPES[name])
     if name == "FaceEmbedder":
         return model.fit(np.random.RandomState(0).rand(10, 32, 32), range(10))
+    if name == "CascadeDetector":
+        return model.fit(IMAGES[::2], np.tile(IMAGES[1::2], (2, 4)))
     labels = [np.full((32, 32), at) for at in (1, 2, 1, 2)] if "Segmenter" in name else LABELS
     labels = None if name == "DefectDetector" else labels
     return model.fit(as_input(model, IMAGES), labels) if hasattr(model, "fit") else model
 
 
 def answers(model):
-    if isinstance(model, lk.FaceCropper):  # which needs OpenCV
+    if isinstance(model, lk.FaceCropper):  # the probes have no faces
         return np.array([model.on_missing == "whole"], "f4")
+    if isinstance(model, lk.CascadeDetector):
+        return np.ravel(np.column_stack(model.detect(np.tile(IMAGES[0], 2)))).astype("f4")
     if isinstance(model, lk.Regions | lk.GaborBank):
         return np.ravel(getattr(model, "boxes", model)(PROBES[0])).astype("f4")[:500]
     probes = as_input(model, PROBES)

@@ -21,6 +21,7 @@ EXPECTED = {
     "scribbles.py": r"(9[5-9]% of the pixels are right\n){2}",
     "texture_classes.py": r"1[78] of 18",
     "grid_search.py": r"kept apart: [89]\d\.\d%",
+    "find_coins.py": r"\b([89]|1[0-3]) boxes for 12 coins",
     "group_photos.py": r"6 people, with \[5, 5, 4, 4, 3, 2\]",
     "keypoints.py": r"^astronaut",
     "nuclei.py": r"\d{2,} nuclei",

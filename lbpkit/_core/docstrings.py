@@ -74,10 +74,14 @@ stride : int, default=1
 ties : {"min", "dense"}, default="min"
     Equal pixels share the lowest of their ranks. With ``"dense"``, they leave no gap after it.
 $detection min_size : int, optional
-    The side of the smallest face, in pixels. By default a twentieth of the image's shorter
-    side, and at least 24.
+    The side of the smallest face, in pixels. By default about a fortieth of the image's shorter
+    side (for Viola-Jones a twentieth), and at least 24.
 min_neighbors : int, default=5
-    How many overlapping detections confirm a face. More gives fewer false ones.
+    How much evidence confirms a face. More gives fewer false ones. For Viola-Jones, it counts
+    overlapping detections.
+detector : {"lbp", "viola-jones"}, default="lbp"
+    lbpkit's own `face_detector`, or OpenCV's Haar cascade, which finds only upright faces and
+    needs the ``faces`` extra.
 $search_radius search_radius : float or None
     How many pixels away a feature may find its match. ``None`` is anywhere.
 $neighbors metric : {"chi2", "euclidean", "intersection"}, default="chi2"

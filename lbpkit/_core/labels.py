@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import column_or_1d
 
 from .types import Array
 
@@ -41,6 +40,8 @@ def check_labels(y: Any, count: int | None = None) -> Array:
     # NumPy would make text of a list that mixes text and numbers.
     labels: Array = np.asarray(y) if hasattr(y, "__array__") else np.array(y, dtype=object)
     if labels.ndim != 1:
+        from sklearn.utils import column_or_1d  # the plain functions load without it
+
         labels = column_or_1d(labels, warn=True)
     if count is not None and len(labels) != count:
         raise ValueError(f"X has {count} samples but y has {len(labels)} labels.")

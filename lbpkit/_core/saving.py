@@ -17,11 +17,10 @@ from sklearn.pipeline import Pipeline
 from ..files import archives
 from .estimator import Estimator
 from .parameters import check_choice, check_integer
+from .state import checked_text, decoded
 from .types import Array
 
 VERSION = 2
-#: NumPy pads all the texts of a list to the longest, so one huge text could exhaust the memory.
-_LONGEST_TEXT = 256
 _OUTPUTS = "default", "pandas", "polars"
 _MODELS = Estimator, Pipeline, FrozenEstimator
 #: What zipfile, json, NumPy and the estimators' checks raise on nonsense.
@@ -172,7 +171,7 @@ class _Writer:
         if value is None or type(value) in (bool, int):
             return value
         if isinstance(value, str):
-            return _checked_text(value)
+            return checked_text(value)
         if isinstance(value, float):
             return value if math.isfinite(value) else {"float": str(value)}
         if isinstance(value, list | tuple | range):
@@ -211,29 +210,15 @@ class _Writer:
         }
 
 
-def _checked_text(text: str) -> str:
-    if len(text) > _LONGEST_TEXT:
-        raise ValueError(f"The text {text[:20]!r}… is longer than {_LONGEST_TEXT} characters.")
-    return text
-
-
 def _decode(value: Any, read: Callable[[str], Array]) -> Any:
-    def members(values: dict[str, Any]) -> dict[str, Any]:
-        return {key: _decode(each, read) for key, each in values.items()}
+    return decoded(value, read, lambda entry: _decode_model(entry, read))
+
+
+def _decode_model(value: dict[str, Any], read: Callable[[str], Array]) -> Any:
+    def members(values: dict[str, Any]) -> Any:
+        return _decode({"dict": values}, read)
 
     match value:
-        case str():
-            return _checked_text(value)
-        case list():
-            return [_decode(each, read) for each in value]
-        case {"tuple": list(items)}:
-            return tuple(_decode(items, read))
-        case {"float": str(text)}:
-            return float(text)
-        case {"dict": dict(values)}:
-            return members(values)
-        case {"array": str(name)}:
-            return read(name)
         case {"frozen": dict(inner)}:
             if not isinstance(frozen := _decode(inner, read), _MODELS):
                 raise ValueError("What it has frozen is no estimator")
@@ -253,6 +238,4 @@ def _decode(value: Any, read: Callable[[str], Array]) -> Any:
             if (output := value.get("output")) is None:
                 return model
             return model.set_output(transform=check_choice("output", output, _OUTPUTS))
-        case dict():
-            raise ValueError(f"Its header has an entry of no known kind, with {[*value][:3]}")
-    return value
+    raise ValueError(f"Its header has an entry of no known kind, with {[*value][:3]}")

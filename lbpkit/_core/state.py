@@ -1,6 +1,7 @@
-"""Checks of fitted state that comes from a file. Kernels trust it, so nothing passes unchecked."""
+"""Fitted state that comes from a file. Kernels trust it, so nothing passes unchecked."""
 
 import math
+from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,6 +13,34 @@ from .types import Array
 #: Names, and values made of JSON's types, tuples, arrays and lbpkit's estimators.
 State: TypeAlias = dict[str, Any]
 Kind = TypeVar("Kind")
+#: NumPy pads all the texts of a list to the longest, so one huge text could exhaust the memory.
+_LONGEST_TEXT = 256
+
+
+def checked_text(text: str) -> str:
+    if len(text) > _LONGEST_TEXT:
+        raise ValueError(f"The text {text[:20]!r}… is longer than {_LONGEST_TEXT} characters.")
+    return text
+
+
+def decoded(value: Any, read: Callable[[str], Array], model: Callable[[Any], Any]) -> Any:
+    """A value of the model file's header. ``model`` gets any entry that is no plain value."""
+    match value:
+        case str():
+            return checked_text(value)
+        case list():
+            return [decoded(each, read, model) for each in value]
+        case {"tuple": list(items)}:
+            return tuple(decoded(items, read, model))
+        case {"float": str(text)}:
+            return float(text)
+        case {"dict": dict(values)}:
+            return {key: decoded(each, read, model) for key, each in values.items()}
+        case {"array": str(name)}:
+            return read(name)
+        case dict():
+            return model(value)
+    return value
 
 
 def stored_array(

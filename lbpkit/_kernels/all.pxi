@@ -30,6 +30,9 @@ include "search/occupied.pxi"
 include "search/distances.pxi"
 include "search/sieve.pxi"
 include "search/zones.pxi"
+include "detection/places.pxi"
+include "detection/cascade.pxi"
+include "detection/networks.pxi"
 
 # Python reads these numbers from here. Choices, such as a norm, reach the kernels by name.
 CONSTANTS = {
@@ -38,4 +41,7 @@ CONSTANTS = {
     "CELLS": CELLS,
     "LANES": LANES,
     "BYTE_LANES": BYTE_LANES,
+    "CELL_SIDE": CELL_SIDE,
+    "STAGE_SIZE": STAGE_SIZE,
+    "MOST_PENALTY": MOST_PENALTY,
 }

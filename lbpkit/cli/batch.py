@@ -25,11 +25,15 @@ class Batch:
         say(message)
 
     def map(
-        self, function: Callable[[Path], Result], files: Sequence[Path], title: str
+        self,
+        function: Callable[[Path], Result],
+        files: Sequence[Path],
+        title: str,
+        worked: bool = False,
     ) -> Iterator[tuple[int, Result]]:
         """Yield the index and result of each file that works, in order, holding few at a time.
 
-        It is an error if none works.
+        It is an error if none works, unless something else has ``worked``.
         """
 
         def attempt(file: Path) -> Result | Exception:
@@ -39,7 +43,6 @@ class Batch:
                 # Its traceback and its causes would keep the file's pixels alive.
                 return ValueError(explain(error))
 
-        worked = False
         with progress(on_terminal(), len(files), title) as advance:
             for span in spans(len(files), _FILES_PER_THREAD * thread_count(self.jobs)):
                 for index, outcome in enumerate(run(attempt, files[span], self.jobs), span.start):

@@ -52,6 +52,12 @@ def at_least(least: int) -> Callable[[str], int]:
     return parse
 
 
+def seconds(text: str) -> float:
+    if not re.fullmatch(r"\d{0,9}\.?\d{1,6}", text):
+        raise ArgumentTypeError(f"expected a number of seconds such as 0.5, got {text!r}")
+    return float(text)
+
+
 def pair(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"([1-9]\d{0,5})(?:[xX×]([1-9]\d{0,5}))?", text)
     if not match:
@@ -138,5 +144,5 @@ def add_detection(parser: ArgumentParser) -> None:
         "--min-size",
         type=at_least(1),
         metavar="PIXELS",
-        help="the smallest face to detect (default: a twentieth of the photo's shorter side)",
+        help="the smallest face to detect (default: a fortieth of the photo's shorter side)",
     )

@@ -29,7 +29,7 @@ def build_parser() -> ArgumentParser:
         ("extract", "extract", _extract, "write the features of a folder of images to a file"),
         ("evaluate", "evaluate", _evaluate, "compare the ready-made methods on your own classes"),
         ("enroll", "enroll", _enroll, "add people's photos to a gallery"),
-        ("identify", "identify", _identify, "name every face in some photos"),
+        ("identify", "identify", _identify, "name every face in some photos or videos"),
         ("forget", "forget", _forget, "remove people or photos from a gallery"),
         ("list", "roster", _list, "list the people or the photos in a gallery"),
         ("compare", "compare", _compare, "tell whether two photos show one person"),
@@ -231,10 +231,13 @@ def _identify(parser: ArgumentParser) -> None:
 
         examples:
           lbpkit identify people.gallery party.jpg --draw named
-          lbpkit identify people.gallery archive --csv > names.csv"""
+          lbpkit identify people.gallery archive --csv > names.csv
+          lbpkit identify people.gallery door.mp4 --every 0.5"""
     add = parser.add_argument
     add("gallery", type=path, metavar="GALLERY", help="a gallery file from enroll")
-    add("sources", type=path, nargs="+", metavar="PHOTO", help="photos, or folders of them")
+    add("sources", type=path, nargs="+", metavar="FILE", help="photos, folders of them, or videos")
+    text = "of a video, take one frame in so many seconds (default: all)"
+    add("--every", type=options.seconds, default=0, metavar="SECONDS", help=text)
     add("--draw", type=path, metavar="FOLDER", help="put copies with the names drawn in here")
     group = parser.add_mutually_exclusive_group()
     group.add_argument(

@@ -1,36 +1,44 @@
 """The faces in a photo."""
 
-from collections.abc import Callable
+from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 
-from .. import crop_faces
+from .. import face_detector
 from .._core.stacks import Stack
 from .._core.types import Array
+from ..detection.search import CERTAIN
 
 
-def face_finder(
-    cropped: bool, min_size: int | None = None
-) -> Callable[[Path], tuple[list[Array], Array]]:
-    """A function from a photo to its crops and boxes, largest first. It gives at least one."""
-    if not cropped:
-        # Loads OpenCV, or says that it is missing, before any work and any threads begin.
-        crop_faces(np.zeros((32, 32), np.uint8), min_size=min_size)
-
-    def find(photo: Path) -> tuple[list[Array], Array]:
-        pixels = Stack.of_image(photo).masked()[0]
-        if cropped:
-            return [pixels], np.array([[0, 0, *pixels.shape]])
-        crops, boxes = crop_faces(pixels, min_size=min_size)
-        if not crops:
-            raise ValueError("no face was found")
-        return crops, boxes
-
-    return find
+def pixels_of(photo: Path) -> Array:
+    pixels: Array = Stack.of_image(photo).masked()[0]
+    return pixels
 
 
-def only_face(crops: list[Array], largest: bool) -> Array:
-    if len(crops) > 1 and not largest:
+def faces_in(
+    pixels: Array, cropped: bool, min_size: int | None
+) -> tuple[list[Array], Array, Array]:
+    """Crops, boxes and the detector's scores, the largest first."""
+    if cropped:
+        return [pixels], np.array([[0, 0, *pixels.shape]]), np.array([np.inf])
+    return face_detector().set_params(min_size=min_size).crop(pixels)
+
+
+def some_faces(
+    photo: Path, cropped: bool, min_size: int | None
+) -> tuple[list[Array], Array, Array]:
+    faces = faces_in(pixels_of(photo), cropped, min_size)
+    if not faces[0]:
+        raise ValueError("no face was found")
+    return faces
+
+
+def only_face(photo: Path, args: Namespace, *, certain: bool = False) -> Array:
+    """A doubtful face still counts as one of several, or a bystander might stand in for it."""
+    crops, _, scores = some_faces(photo, args.cropped, args.min_size)
+    if len(crops) > 1 and not args.largest:
         raise ValueError(f"it shows {len(crops)} faces; crop it to the right one, or add --largest")
+    if certain and scores[0] < CERTAIN:
+        raise ValueError("what was found may be no face; if it is one, crop it and add --cropped")
     return crops[0]

@@ -10,12 +10,13 @@ from .._core.parameters import check_choice, check_number, check_seed
 from .._core.stacks import Stack
 from .._core.transformers import ImageToImage
 from .._core.types import Array, Shape
-from .faces import check_detection, cut, detect
+from .boxes import upright
+from .faces import FaceSearch, face_search
 
 
 @dataclass(eq=False, repr=False)
 class FaceCropper(ImageToImage):
-    """Cut the largest face out of each gray image. Needs OpenCV.
+    """Cut the largest face out of each gray image, and turn it upright.
 
     Parameters
     ----------
@@ -38,29 +39,30 @@ class FaceCropper(ImageToImage):
     random_state: int = 0
     min_size: int | None = None
     min_neighbors: int = 5
+    detector: str = "lbp"
     image_shape: Shape | None = None
     n_jobs: int | None = None
     verbose: int = 0
 
-    def _settings(self) -> tuple[float, int, tuple[int | None, int]]:
+    def _settings(self) -> tuple[float, int, FaceSearch]:
         check_choice("on_missing", self.on_missing, ("raise", "whole"))
-        detection = check_detection(self.min_size, self.min_neighbors)
-        return check_number("jitter", self.jitter, 0, 1), check_seed(self.random_state), detection
+        search = face_search(self.min_size, self.min_neighbors, self.detector)
+        return check_number("jitter", self.jitter, 0, 1), check_seed(self.random_state), search
 
     def _apply(self, stack: Stack, images: Images, n_jobs: int | None) -> list[Array]:
         return [self._crop(image) for image in stack.pixels]
 
     def _crop(self, image: Array) -> Array:
-        jitter, seed, detection = self._settings()
-        boxes = detect(image, *detection)
+        jitter, seed, search = self._settings()
+        boxes, angles = search(image)
         if not len(boxes):
             if self.on_missing == "raise":
                 raise ValueError("No face was found. With on_missing='whole' the image is kept.")
             return image
         box = boxes[0]
         if jitter:
-            digest = hashlib.sha256(cut(image, box).astype("<f8").tobytes()).digest()
+            digest = hashlib.sha256(upright(image, box, 0).astype("<f8").tobytes()).digest()
             random = np.random.RandomState([seed, *np.frombuffer(digest, "<u4")])
             move = np.trunc(random.uniform(-jitter, jitter, 2) * box[2:])
             box[:2] = np.clip(box[:2] + move, 0, image.shape - box[2:])
-        return cut(image, box)
+        return upright(image, box, angles[0])

@@ -1,93 +1,61 @@
-"""Finding faces with OpenCV's Viola-Jones cascade."""
+"""Finding faces, with the detector that ships or with OpenCV's."""
 
-import queue
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+import math
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
 from .._core.docstrings import documented
-from .._core.parameters import check_integer
+from .._core.parameters import check_choice, check_integer
 from .._core.pixels import check_unmasked_image
+from .._core.state import State, decoded
 from .._core.types import Array
-from ..filters.scaling import stretched_to_bytes
+from ..files import archives
+from . import viola_jones
+from .boxes import upright
+from .finder import Finder
+from .search import Search
 
-_CASCADE = "haarcascade_frontalface_default.xml"
-_CASCADE_SIDE = 24
-
-# A cascade takes milliseconds to load and serves one thread at a time.
-_idle_cascades: "queue.SimpleQueue[Any]" = queue.SimpleQueue()
-# cv2 reloads itself while it is imported, so a second thread would see half of it.
-_importing = threading.Lock()
+#: From checked pixels to boxes, the largest first, and their angles.
+FaceSearch = Callable[[Array], tuple[Array, ...]]
 
 
-def _opencv() -> Any:
-    try:
-        with _importing:
-            import cv2
-    except ModuleNotFoundError:
-        raise ImportError(
-            "Face detection needs OpenCV. Install lbpkit's `faces` extra, or run "
-            "`pip install 'opencv-python-headless>=4.8,<5'`."
-        ) from None
-    if not hasattr(cv2, "CascadeClassifier"):
-        raise ImportError(
-            f"OpenCV {cv2.__version__} has no Viola-Jones detector in this flavor. Uninstall it, "
-            "then run `pip install opencv-contrib-python-headless` or "
-            "`pip install 'opencv-python-headless>=4.8,<5'`."
+@cache
+def shipped() -> tuple[State, Finder]:
+    """The parameters and the fit from ``tools/fit_face_cascade.py``.
+
+    Unlike `load`, this needs no scikit-learn, whose import takes as long as two hundred frames.
+    """
+    with (files(__package__) / "faces.lbpkit").open("rb") as file:
+        header, archive = archives.read_header(file)
+        parameters, state = (
+            decoded({"dict": header["model"][part]}, partial(archives.read_member, archive), dict)
+            for part in ("parameters", "state")
         )
-    return cv2
+    return parameters, Finder.from_state(state["finder_"], parameters["window"])
 
 
-@contextmanager
-def _cascade(cv2: Any) -> Iterator[Any]:
-    try:
-        cascade = _idle_cascades.get_nowait()
-    except queue.Empty:
-        path = Path(cv2.data.haarcascades if hasattr(cv2, "data") else "", _CASCADE)
-        if not (hasattr(cv2, "data") and path.is_file()):
-            raise ImportError(
-                f"This OpenCV comes without {_CASCADE}. Replace it with "
-                "`pip install 'opencv-python-headless>=4.8,<5'`."
-            ) from None
-        cascade = cv2.CascadeClassifier(str(path))
-    try:
-        yield cascade
-    finally:
-        _idle_cascades.put(cascade)
+def face_search(min_size: Any, min_neighbors: Any, detector: Any) -> FaceSearch:
+    neighbors = check_integer("min_neighbors", min_neighbors, 0, 10**6)
+    search = Search.of(2 * math.log((neighbors + 1) / 6), min_size, sideways=True)
+    if check_choice("detector", detector, ("lbp", "viola-jones")) == "lbp":
+        return lambda pixels: search(shipped()[1], pixels)[::2]
 
+    def with_opencv(pixels: Array) -> tuple[Array, ...]:
+        boxes = viola_jones.detect(pixels, search.min_size, neighbors)
+        return boxes, np.zeros(len(boxes))
 
-def check_detection(min_size: Any, min_neighbors: Any) -> tuple[int | None, int]:
-    least = None if min_size is None else check_integer("min_size", min_size, 1, 2**30)
-    return least, check_integer("min_neighbors", min_neighbors, 0, 10**6)
-
-
-def detect(pixels: Array, min_size: int | None, neighbors: int) -> Array:
-    least = min_size or max(min(pixels.shape) // 20, _CASCADE_SIDE)
-    cv2 = _opencv()
-    if min(pixels.shape) < max(least, _CASCADE_SIDE):
-        return np.empty((0, 4), np.int64)
-    gray = stretched_to_bytes(pixels)
-    # The cascade shrinks the image itself, but from full size for every scale.
-    shrink = max(least // (2 * _CASCADE_SIDE), 1)
-    if shrink > 1:
-        height, width = (side // shrink for side in gray.shape)
-        whole = gray[: height * shrink, : width * shrink]
-        gray = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
-    with _cascade(cv2) as cascade:
-        found = cascade.detectMultiScale(gray, 1.1, neighbors, minSize=(least // shrink,) * 2)
-    boxes = np.array(found, np.int64).reshape(-1, 4)[:, [1, 0, 3, 2]] * shrink
-    boxes[:, 2:] = np.minimum(boxes[:, 2:], pixels.shape - boxes[:, :2])
-    # OpenCV's order depends on its threads.
-    return boxes[np.lexsort((boxes[:, 1], boxes[:, 0], -boxes[:, 2] * boxes[:, 3]))]
+    return with_opencv
 
 
 @documented
-def detect_faces(image: Any, *, min_size: int | None = None, min_neighbors: int = 5) -> Array:
-    """Find upright, frontal faces in a gray image. Needs OpenCV.
+def detect_faces(
+    image: Any, *, min_size: int | None = None, min_neighbors: int = 5, detector: str = "lbp"
+) -> Array:
+    """Find the faces in a gray image that look roughly at the camera, tilted ones too.
 
     Parameters
     ----------
@@ -98,14 +66,15 @@ def detect_faces(image: Any, *, min_size: int | None = None, min_neighbors: int 
     int64 array of shape (n, 4)
         Rows ``(top, left, height, width)``, largest first.
     """
-    return crop_faces(image, min_size=min_size, min_neighbors=min_neighbors)[1]
+    pixels = check_unmasked_image(image, "Face detection")
+    return face_search(min_size, min_neighbors, detector)(pixels)[0]
 
 
 @documented
 def crop_faces(
-    image: Any, *, min_size: int | None = None, min_neighbors: int = 5
+    image: Any, *, min_size: int | None = None, min_neighbors: int = 5, detector: str = "lbp"
 ) -> tuple[list[Array], Array]:
-    """Cut out all upright, frontal faces in a gray image, largest first. Needs OpenCV.
+    """Cut out the faces that `detect_faces` finds, largest first.
 
     Parameters
     ----------
@@ -114,15 +83,10 @@ def crop_faces(
     Returns
     -------
     crops : list of 2-D arrays
-        A copy of each face.
+        A copy of each face, turned upright if it is tilted by 7° or more.
     boxes : int64 array of shape (n, 4)
         Rows ``(top, left, height, width)``.
     """
     pixels = check_unmasked_image(image, "Face detection")
-    boxes = detect(pixels, *check_detection(min_size, min_neighbors))
-    return [cut(pixels, box).copy() for box in boxes], boxes
-
-
-def cut(pixels: Array, box: Array) -> Array:
-    top, left, height, width = box
-    return pixels[top : top + height, left : left + width]
+    boxes, angles = face_search(min_size, min_neighbors, detector)(pixels)
+    return [upright(pixels, *each) for each in zip(boxes, angles, strict=True)], boxes

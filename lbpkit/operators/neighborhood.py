@@ -79,6 +79,10 @@ class Neighborhood:
         options = 1, threshold, True, None  # polarity, offset, opposed, mapping
         return self._scan(_kernels.active.sign_codes, pixels, options, dtype, n_jobs)
 
+    def put_opposites(self, pixels: Array, out: Array) -> None:
+        """Fill ``out`` with `opposites` at a threshold of 0. The kernels must have the type."""
+        self._fill(_kernels.active.sign_codes, pixels, (1, 0, True, None), out, 1)
+
     def magnitudes(
         self, pixels: Array, thresholds: Array, mapping: str | None, n_jobs: int | None
     ) -> Array:

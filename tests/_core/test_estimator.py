@@ -45,7 +45,9 @@ SETTINGS = {
 
 
 def takes_plain_targets(estimator):
-    return hasattr(estimator, "fit") and not isinstance(estimator, lk.TextureSegmenter)
+    return hasattr(estimator, "fit") and not isinstance(
+        estimator, lk.TextureSegmenter | lk.CascadeDetector
+    )
 
 
 def for_flat_rows(estimator):
@@ -166,6 +168,7 @@ def test_the_functions_load_without_scikit_learn_scipy_or_pillow(tmp_path):
         lk.fiducial_points(image), local_binary_pattern(image, 8, 1), lk.detect_faces
         print([name for name in ("sklearn", "scipy", "PIL", "joblib") if name in sys.modules])
         lk.chi2_distances(image), lk.windowed_chi2(features, [features], 1), lk.read_image
+        lk.detect_faces(image)
         print("sklearn" in sys.modules)
     """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [

@@ -164,7 +164,14 @@ def places_in(value, trail=()):
 
 @pytest.mark.parametrize(
     "name",
-    ["TextureClassifier", "TextureSegmenter", "DefectDetector", "WindowVoteClassifier", "Pipeline"],
+    [
+        "TextureClassifier",
+        "TextureSegmenter",
+        "DefectDetector",
+        "WindowVoteClassifier",
+        "Pipeline",
+        "CascadeDetector",
+    ],
 )
 def test_a_wrong_header_is_refused_or_harmless(name, path):
     parts = parts_of(FOLDER / f"{name}.lbpkit")

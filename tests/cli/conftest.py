@@ -102,7 +102,6 @@ def full_disk():
 @pytest.fixture
 def portrait():
     """A color photo with one face, saved as ``portrait.png``; ``pair.png`` has it twice."""
-    pytest.importorskip("cv2")
     picture = Image.fromarray(pytest.importorskip("skimage.data").astronaut()[:240, 120:330])
     picture.save("portrait.png")
     pair = Image.new("RGB", (420, 240))

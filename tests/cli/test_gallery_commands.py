@@ -148,3 +148,11 @@ def test_changes_at_the_same_time_all_count(spawn):
         recognizer.forget("dee").save("gallery")
     assert [process.wait() for process in processes] == [0, 0]
     assert enrolled() == {"ann": 3, "bob": 3, "cy": 3, "eve": 1, "fay": 1}
+
+
+def test_a_doubtful_box_is_never_enrolled(cli, portrait, monkeypatch):
+    monkeypatch.setattr("lbpkit.cli.photos.CERTAIN", 99)
+    before = Path("gallery").read_bytes()
+    outcome = cli("enroll gallery pair.png --name Eileen --largest")
+    assert (outcome.status, "may be no face" in outcome.err) == (2, True)
+    assert Path("gallery").read_bytes() == before

@@ -44,18 +44,6 @@ def test_it_goes_on_past_photos_that_it_cannot_use(cli, portrait):
     assert "skipped 'wall.png': no face" in outcome.err
 
 
-def test_threads_detect_in_a_process_that_has_yet_to_load_opencv(spawn, portrait):
-    process = spawn("identify gallery portrait.png pair.png --csv -j 2")
-    out, err = process.communicate()
-    assert (process.returncode, err, len(out.splitlines())) == (0, "", 4)
-
-
-def test_without_opencv_it_says_what_to_install_once(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "cv2", None)
-    status, _, err = cli("identify gallery faces")
-    assert (status, err.count("pip install")) == (2, 1)
-
-
 def test_the_copy_is_upright_and_in_color(cli, portrait, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     exif, profile = Image.Exif(), ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()

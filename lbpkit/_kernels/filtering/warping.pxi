@@ -12,7 +12,7 @@ cdef inline float clamped(float at, float last) noexcept nogil:
 
 cdef void warp(
     const warped_t* image, Py_ssize_t height, Py_ssize_t width, const float* matrix, warped_t* out,
-    Py_ssize_t rows, Py_ssize_t columns,
+    Py_ssize_t rows, Py_ssize_t columns, Py_ssize_t out_pitch,
 ) noexcept nogil:
     # Only fetching the pixels is scalar: the loops before and after it are vectorized.
     cdef int32_t places[LANES]
@@ -43,7 +43,7 @@ cdef void warp(
                 upper += downs[x] * (lower - upper)
                 results[x] = <warped_t>(upper if warped_t is float else upper + <float>0.5)
             memcpy(
-                out + y * columns + first, results, min(columns - first, LANES) * sizeof(warped_t)
+                out + y * out_pitch + first, results, min(columns - first, LANES) * sizeof(warped_t)
             )
 
 
@@ -56,10 +56,10 @@ def warp_image(image, const float[:, ::1] matrix, out):
         if source.buffer.itemsize == 1:
             warp[uint8_t](
                 <const uint8_t*>source.buffer.buf, sides[0], sides[1], &matrix[0, 0],
-                <uint8_t*>target.buffer.buf, wanted[0], wanted[1],
+                <uint8_t*>target.buffer.buf, wanted[0], wanted[1], wanted[1],
             )
         else:
             warp[float](
                 <const float*>source.buffer.buf, sides[0], sides[1], &matrix[0, 0],
-                <float*>target.buffer.buf, wanted[0], wanted[1],
+                <float*>target.buffer.buf, wanted[0], wanted[1], wanted[1],
             )

@@ -8,7 +8,7 @@ from ...models.faces.embedder import FaceEmbedder, pair_scores
 from ...models.faces.embedding import check_rate
 from ..output.console import Status, explain
 from ..output.tables import Column, print_rows
-from ..photos import face_finder, only_face
+from ..photos import only_face
 
 _COLUMNS = (
     *map(Column, ("first", "second", "verdict")),
@@ -17,11 +17,11 @@ _COLUMNS = (
 
 
 def run(args: Namespace) -> Status:
-    rate, faces_in = check_rate(args.false_accept_rate), face_finder(args.cropped, args.min_size)
+    rate = check_rate(args.false_accept_rate)
 
     def face(photo: Path) -> Array:
         try:
-            return only_face(faces_in(photo)[0], args.largest)
+            return only_face(photo, args)
         except ValueError as error:
             raise ValueError(f"cannot compare '{photo}': {explain(error)}") from None
 

@@ -11,7 +11,7 @@ from ...files import scan_folder
 from ..batch import Batch
 from ..galleries import editing, load, summary
 from ..output.console import Status, counted, say
-from ..photos import face_finder, only_face
+from ..photos import only_face
 
 _CROPS_AT_ONCE = 64
 
@@ -21,10 +21,9 @@ def run(args: Namespace) -> Status:
         load(args.gallery)  # swapped arguments get this refusal, not one about the photos
     batch = Batch(args.jobs)
     photos, names = _people(args.sources) if args.name is None else _one_person(batch, args)
-    faces_in = face_finder(args.cropped, args.min_size)
 
     def face(photo: Path) -> Array:
-        return only_face(faces_in(photo)[0], args.largest)
+        return only_face(photo, args, certain=True)
 
     with editing(args.gallery, args.jobs, create=True) as recognizer:
         before = sum(getattr(recognizer, "photo_counts_", {}).values())

@@ -25,7 +25,7 @@ from ..output.console import Status, on_terminal, say
 from ..output.figures import draw_confusion, new_figure, save_figure
 from ..output.paths import check_output
 from ..output.tables import Column, print_rows
-from ..photos import face_finder
+from ..photos import some_faces
 
 Folds = list[tuple[Array, Array]]
 
@@ -102,10 +102,9 @@ def _usable(
     batch: Batch, files: list[Path], labels: list[str], groups: list[str], detect: bool
 ) -> tuple[list[Example], Array, list[str]]:
     """The samples that can be read and fairly tested, their labels and their groups."""
-    faces_in = face_finder(cropped=not detect)
 
     def inspect(file: Path) -> Example:
-        pixels = faces_in(file)[0][0]
+        pixels = some_faces(file, not detect, None)[0][0]
         digest = hashlib.sha256(pixels.tobytes()).digest()
         return Example(pixels if detect else file, pixels.shape, digest)
 
