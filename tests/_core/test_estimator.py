@@ -165,7 +165,7 @@ def test_the_functions_load_without_scikit_learn_scipy_or_pillow(tmp_path):
         from lbpkit.interop import local_binary_pattern
         image, features = [[1, 2]], lk.LocalFeatures([[0, 0]], [[1]])
         lk.lbp(image), lk.local_contrast(image), lk.ranking_labels(image, 1)
-        lk.fiducial_points(image), local_binary_pattern(image, 8, 1), lk.detect_faces
+        lk.fiducial_points(image), local_binary_pattern(image, 8, 1)
         print([name for name in ("sklearn", "scipy", "PIL", "joblib") if name in sys.modules])
         lk.chi2_distances(image), lk.windowed_chi2(features, [features], 1), lk.read_image
         lk.detect_faces(image)
