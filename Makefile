@@ -7,7 +7,7 @@ SOURCES = $(shell find lbpkit -name '*.py')
 # The tests that bring odd shapes, types and sizes to the kernels. Each kernel has some here.
 KERNEL_TESTS = $(addprefix tests/,operators descriptors regions filters preprocessing matching maps \
 	_core/test_batches.py test_interfaces.py models/faces/test_features.py models/faces/test_embedder.py \
-	_core/test_products.py models/texture/test_defects.py detection/test_kernels.py)
+	_core/test_products.py models/texture/test_defects.py detection/test_cascade_kernels.py)
 
 .PHONY: demo test lint docs bench sanitize sanitize-kernels sdist-check kernels clean
 

@@ -35,10 +35,11 @@ def some_faces(
 
 
 def only_face(photo: Path, args: Namespace, *, certain: bool = False) -> Array:
-    """A doubtful face still counts as one of several, or a bystander might stand in for it."""
-    crops, _, scores = some_faces(photo, args.cropped, args.min_size)
-    if len(crops) > 1 and not args.largest:
-        raise ValueError(f"it shows {len(crops)} faces; crop it to the right one, or add --largest")
+    """A doubtful face counts as one of several unless it is small, or a bystander might pass."""
+    crops, boxes, scores = some_faces(photo, args.cropped, args.min_size)
+    count = ((scores >= CERTAIN) | (boxes[:, 2] >= boxes[0, 2] / 2)).sum()
+    if count > 1 and not args.largest:
+        raise ValueError(f"it shows {count} faces; crop it to the right one, or add --largest")
     if certain and scores[0] < CERTAIN:
         raise ValueError("what was found may be no face; if it is one, crop it and add --cropped")
     return crops[0]

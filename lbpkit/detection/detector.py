@@ -15,7 +15,7 @@ from .._core.state import State
 from .._core.threads import one_blas_thread
 from .._core.transformers import ImageEstimator
 from .._core.types import Array, ImagesLike, Self, Shape
-from ..filters.scaling import stretched_to_bytes
+from ..filters.scaling import spread_over_bytes
 from .boxes import upright
 from .examples import Examples
 from .faces import shipped
@@ -52,8 +52,8 @@ class CascadeDetector(ImageEstimator, Learner):
         The shorter side of the smallest object, in pixels. By default it is about a fortieth of the
         image's, and at least the window's. Below half the window, nothing is found.
     sideways : bool, default=False
-        Whether to try the three other quarter turns of an image in which nothing is certain. By
-        default these seek objects from twice the window's size.
+        Whether to try the three other quarter turns too, for objects that are larger than any
+        certain upright one. By default they begin at twice the window's size.
     $n_jobs $verbose
 
     Attributes
@@ -101,7 +101,7 @@ class CascadeDetector(ImageEstimator, Learner):
             mirrored, so add mirror images if those count too.
         backgrounds : list of images
             Scenes like those to be searched, with none of the objects. Every eighth is held out, to
-            put the score of 0 where five megapixels give one false box, or higher.
+            put the score of 0 where ten megapixels give one false box, or higher.
 
         Returns
         -------
@@ -131,7 +131,7 @@ class CascadeDetector(ImageEstimator, Learner):
             Rows ``(top, left, height, width)``, within the image. A box has its object's own size,
             whatever its tilt.
         scores : float64 array of shape (n,)
-            Logarithms of odds. Below 2, a box is doubtful.
+            Logarithms of odds. Below 6, a box is doubtful.
         angles : float64 array of shape (n,)
             How far each is turned anticlockwise, in degrees.
         """
@@ -171,9 +171,9 @@ class CascadeDetector(ImageEstimator, Learner):
         try:
             batch = Images.of(images, self.accepts)
             stacks = batch.stacks(slice(0, len(batch)))
-            return [stretched_to_bytes(each).copy() for stack in stacks for each in stack.pixels]
+            return [spread_over_bytes(each).copy() for stack in stacks for each in stack.pixels]
         except ValueError as error:
-            raise ValueError(f"In {name}: {error}") from None
+            raise ValueError(f"In {name}: {error}".replace(": X ", ": The batch ", 1)) from None
 
 
 def face_detector() -> CascadeDetector:

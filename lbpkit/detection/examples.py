@@ -52,6 +52,15 @@ def degraded(pixels: Array, random: np.random.Generator) -> Array:
     return levels
 
 
+def softened(image: Array, random: np.random.Generator) -> Array:
+    """A part of it, enlarged to the size of the whole."""
+    shape = np.ceil(np.divide(image.shape, random.uniform(1.5, 4))).astype(int)
+    top, left = random.integers(image.shape - shape + 1)
+    part = image[np.newaxis, top : top + shape[0], left : left + shape[1]]
+    soft: Array = resize(part, image.shape)[0]
+    return soft
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
     window: Shape
@@ -82,6 +91,7 @@ class Examples:
 
 def shaken(places: Array, window: Shape, spreads: Spreads, random: np.random.Generator) -> Array:
     moves = random.uniform(-1, 1, (len(places), 4)) * (spreads[0], *spreads)
+    moves[::6, 3] = 0  # only then do straight edges lie along the rows, and tie
     return moved(places, moves.view("c16"), window)
 
 

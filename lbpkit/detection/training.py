@@ -9,7 +9,7 @@ import numpy as np
 from .._core.parallel import run
 from .._core.types import Array
 from .boosting import learn_cascade
-from .examples import Backgrounds, Examples, degraded
+from .examples import Backgrounds, Examples, degraded, softened
 from .finder import Finder
 from .networks import Design, learn_stage
 
@@ -19,7 +19,7 @@ _DESIGNS = Design(6, 2, 32, (0.06, 0.13, 0.36), 0.995), Design(8, 3, 64, (0.035,
 #: One in so many backgrounds is held out, to set the threshold.
 HELD_OUT = 8
 #: That threshold allows so many false boxes for each pixel.
-_FALSE_BOXES = 2e-7
+_FALSE_BOXES = 1e-7
 _FEWEST_NEGATIVES = 500
 
 
@@ -45,8 +45,9 @@ def learn(
 ) -> Finder:
     held_out = images[HELD_OUT - 1 :: HELD_OUT]
     kept = [image for at, image in enumerate(images, 1) if at % HELD_OUT]
-    # Were only the objects degraded, grain would pass for a sign of them.
+    # Were only the objects degraded, grain or blur would pass for a sign of them.
     kept[2::3] = [degraded(image, random) for image in kept[2::3]]
+    kept[1::4] = [softened(image, random) for image in kept[1::4]]
     backgrounds = Backgrounds(kept, n_jobs)
     slack, cascades = math.radians(min(max_angle, _SLACK)), []
     for angle in angles_for(max_angle).tolist():

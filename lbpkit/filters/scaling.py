@@ -31,6 +31,22 @@ def stretched_to_bytes(pixels: Array) -> Array:
     return stretched
 
 
+def spread_over_bytes(pixels: Array) -> Array:
+    """As `stretched_to_bytes`, but a lamp or a stray value leaves the rest enough levels."""
+    if pixels.dtype == np.uint8:
+        return np.ascontiguousarray(pixels)
+    sample = pixels[:: len(pixels) // 128 + 1, :: pixels.shape[1] // 128 + 1].astype(np.float64)
+    knots = np.quantile(sample, np.linspace(0, 1, 41))
+    knots[0], knots[-1] = pixels.min(), pixels.max()
+    if knots[-5] - knots[4] >= (knots[-1] - knots[0]) / 8:
+        return stretched_to_bytes(pixels)
+    # Half of the levels go by rank. The rest keep a small object on a plain ground from flattening.
+    knots = np.unique(knots)
+    levels = np.linspace(0, 127.5, len(knots)) + 127.5 * (knots - knots[0]) / np.ptp(knots)
+    spread: Array = np.rint(np.interp(pixels.astype(np.float64), knots, levels)).astype(np.uint8)
+    return spread
+
+
 def scaled_to_one(pixels: Array) -> Array:
     """A stack as float32, each image divided by its largest magnitude, so that none overflows."""
     values: Array = pixels.astype(np.float64 if pixels.itemsize > 4 else np.float32, order="C")

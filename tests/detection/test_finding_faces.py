@@ -50,7 +50,30 @@ def test_small_faces_in_twelve_megapixels():
     for at in range(10):
         photo[270 * at :, 400 * at :][:256, :256] = PORTRAIT
     assert len(detect_faces(photo)) == 10
-    assert not len(detect_faces(photo, min_size=130))
+    assert not len(detect_faces(photo, min_size=140))
+
+
+def test_an_upright_bystander_does_not_hide_a_sideways_face():
+    photo = np.rot90(PORTRAIT).copy()
+    photo[-100:, -100:] = Image.fromarray(PORTRAIT).resize((100, 100))
+    assert (detect_faces(photo)[:, 2] > 70).tolist() == [True, False]
+
+
+def test_one_large_face_reveals_the_small_ones_of_a_sideways_photo():
+    photo = PORTRAIT.copy()
+    photo[-75:, -75:] = Image.fromarray(PORTRAIT).resize((75, 75))
+    assert len(detect_faces(np.rot90(photo))) == 2
+
+
+@pytest.mark.parametrize("stray", [-9999, 1e6])
+def test_a_lamp_or_a_stray_value_hides_no_face(stray):
+    photo = PORTRAIT / 255
+    photo[:30, :30] = stray
+    assert len(detect_faces(photo)) == 1
+
+
+def test_a_face_of_just_the_least_size_is_found():
+    assert len(detect_faces(PORTRAIT, min_size=int(detect_faces(PORTRAIT)[0, 2]) + 3)) == 1
 
 
 def test_more_neighbors_ask_for_more_evidence():
