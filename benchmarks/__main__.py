@@ -53,7 +53,7 @@ def main() -> None:
     available = _kernels.available_levels()
     parser.add_argument("--levels", nargs="+", choices=available, default=list(available))
     parser.add_argument("--seconds", type=float, default=0.5, help="least time for each timing")
-    parser.add_argument("--json", type=Path, default=Path("results/speed.json"))
+    parser.add_argument("--json", type=Path, default=Path("build/speed.json"))
     parser.add_argument("--compare", type=Path, help="an earlier JSON; exit 1 on a regression")
     parser.add_argument("--plot", type=Path, help="draw the ratios and the shares of the limits")
     options = parser.parse_args()

@@ -1,5 +1,7 @@
 """The same work as lbpkit's, put together from the fastest parts of other libraries."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -107,3 +109,29 @@ def nearest_by_product(probes: Array, gallery: Array, half_norms: Array) -> Arra
             np.copyto(nearest[part], columns + start, where=least < best[part])
             np.minimum(best[part], least, out=best[part])
     return nearest
+
+
+def numba_3x3() -> Callable[[Array], Array]:
+    """The square operator as a loop over row slices, which LLVM vectorizes. It skips the border."""
+    import numba
+
+    @numba.njit
+    def codes(image: Array) -> Array:
+        out = np.empty_like(image)
+        for y in range(1, len(image) - 1):
+            up, row, down, target = image[y - 1], image[y], image[y + 1], out[y, 1:]
+            for x in range(len(row) - 2):
+                center = row[x + 1]
+                target[x] = (
+                    (row[x + 2] >= center)
+                    | (up[x + 2] >= center) << 1
+                    | (up[x + 1] >= center) << 2
+                    | (up[x] >= center) << 3
+                    | (row[x] >= center) << 4
+                    | (down[x] >= center) << 5
+                    | (down[x + 1] >= center) << 6
+                    | (down[x + 2] >= center) << 7
+                )
+        return out
+
+    return codes

@@ -1,5 +1,6 @@
 """What is timed, and beside what."""
 
+import importlib.util
 import os
 import subprocess
 import sys
@@ -102,6 +103,11 @@ def labels() -> Iterator[Case]:
     image = photo()
     for points, radius in ((8, 1), (16, 2), (24, 3)):
         yield lbp_case(image, points, radius, "uint8, 1 Mpx")
+    if importlib.util.find_spec("numba"):
+        work = pixels(image, partial(lk.lbp, image, neighborhood="square"))
+        yield Case(
+            "the 3×3 operator, 1 Mpx", work, "a Numba loop", partial(peers.numba_3x3(), image)
+        )
     # A JPEG's flat blocks are full of ties, which cost floats more.
     gray = np.tile(np.vstack([rgb2gray(each) for each in load_sample_images().images]), (2, 2))
     yield lbp_case(gray[:1000, :1000].copy(), 8, 2, "float64 from rgb2gray, 1 Mpx")
@@ -137,6 +143,28 @@ def operators() -> Iterator[Case]:
         work = Workload("", "Mpx/s", operator.n_planes * image.size / 1e6, partial(operator, image))
         name = "nearest_u2" if isinstance(operator, lk.LBP) else type(operator).__name__
         yield Case(f"{name}, a plane", work, "LBP", plain, 1 / operator.n_planes, own=True)
+
+
+def pixel_steps() -> Iterator[Case]:
+    color = np.tile(np.vstack(load_sample_images().images), (2, 2, 1))[:1000, :1000].copy()
+    for size, image in {"1 Mpx": color, "128×128": color[:128, 200:328].copy()}.items():
+        for to, code in ("gray", "GRAY"), ("ycbcr", "YCrCb"), ("hsv", "HSV_FULL"):
+            ours = partial(lk.ConvertColor(to, order="rgb").transform, [image])
+            peer = partial(cv2.cvtColor, image, getattr(cv2, f"COLOR_RGB2{code}"))
+            yield Case(f"ConvertColor to {to}, {size}", pixels(image[..., 0], ours), "OpenCV", peer)
+        gray = image[..., 1].copy()
+        for factor in 0.3, 0.7, 1.5:
+            shape = (round(factor * len(gray)),) * 2
+            work = pixels(gray, partial(lk.Resize(shape).transform, [gray]))
+            peer = partial(cv2.resize, gray, shape, interpolation=cv2.INTER_LANCZOS4)
+            yield Case(f"Resize by {factor}, {size}", work, "OpenCV", peer)
+        work = pixels(gray, partial(lk.Equalize().transform, [gray]))
+        yield Case(f"Equalize, {size}", work, "OpenCV", partial(cv2.equalizeHist, gray))
+    with tempfile.TemporaryDirectory() as folder:
+        Image.fromarray(color).save(path := str(Path(folder, "photo.jpg")), quality=90)
+        work = pixels(color[..., 0], partial(lk.read_image, path))
+        peer = partial(cv2.imread, path, cv2.IMREAD_GRAYSCALE)
+        yield Case("read_image, a color JPEG as gray", work, "OpenCV", peer)
 
 
 def objects() -> Iterator[Case]:
@@ -210,6 +238,18 @@ def histograms() -> Iterator[Case]:
         lambda: [
             np.bincount(local_binary_pattern(each, 8, 1, "nri_uniform").astype(int).ravel())
             for each in small
+        ],
+    )
+
+    image, radii = photo(), (1, 2, 4, 8)
+    completed = lk.Histograms([lk.CompletedLBP(8, radius) for radius in radii])
+    yield Case(
+        "histograms of CompletedLBP, four radii",
+        pixels(image, partial(completed.transform, [image])),
+        "scikit-image's plain LBP",
+        lambda: [
+            np.bincount(local_binary_pattern(image, 8, radius, "uniform").astype(int).ravel())
+            for radius in radii
         ],
     )
 
@@ -385,6 +425,7 @@ GROUPS = {
         types,
         labels,
         operators,
+        pixel_steps,
         objects,
         volumes,
         histograms,

@@ -4,6 +4,8 @@ include "filtering/separable.pxi"
 include "filtering/products.pxi"
 include "filtering/byte_products.pxi"
 include "filtering/warping.pxi"
+include "filtering/resampling.pxi"
+include "filtering/colors.pxi"
 include "filtering/fiducial.pxi"
 include "filtering/views.pxi"
 include "filtering/directions.pxi"
@@ -13,6 +15,7 @@ include "labeling/uniform.pxi"
 include "labeling/sampler.pxi"
 include "labeling/ties.pxi"
 include "labeling/integer_signs.pxi"
+include "labeling/byte_signs.pxi"
 include "labeling/real_signs.pxi"
 include "labeling/signs.pxi"
 include "labeling/slopes.pxi"
@@ -41,6 +44,7 @@ CONSTANTS = {
     "CELLS": CELLS,
     "LANES": LANES,
     "BYTE_LANES": BYTE_LANES,
+    "WEIGHT_BITS": WEIGHT_BITS,
     "CELL_SIDE": CELL_SIDE,
     "STAGE_SIZE": STAGE_SIZE,
     "MOST_PENALTY": MOST_PENALTY,

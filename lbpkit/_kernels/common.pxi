@@ -15,6 +15,7 @@ cdef extern from "simd.h" nogil:
     enum:
         BYTE_LANES
         WORD_LANES
+        TRIPLES_SLACK
 
     ctypedef struct ByteSums:
         pass
@@ -33,6 +34,8 @@ cdef extern from "simd.h" nogil:
     void look_up_nibbles(
         const uint8_t* low, const uint8_t* high, const uint8_t* values, uint8_t* sums
     )
+    void spread_triples(const uint8_t* triples, uint32_t* words)
+    void pack_triples(const uint32_t* words, uint8_t* triples)
     void scale_levels(const int16_t* pixels, int32_t scale, Levels* levels)
     void square_levels(
         const int16_t* top, const int16_t* bottom, const SquareWeights* weights, int32_t extra,

@@ -1,5 +1,5 @@
 /* What Cython cannot say: which CPU this is, byte table look-ups, weighted sums of 16-bit pixels,
- * a bit scan and a prefetch. */
+ * unpacking color pixels, a bit scan and a prefetch. */
 #include <stdint.h>
 #include <stddef.h>
 
@@ -142,6 +142,40 @@ static inline void look_up_nibbles(const uint8_t *low, const uint8_t *high, cons
                                       LOOK_UP(TABLE(high), HIGH_NIBBLES(each))));
     }
 }
+
+/* Between packed triples of bytes and words whose lowest byte is the first, for WORD_LANES pixels.
+ * Both may touch TRIPLES_SLACK bytes beyond the last triple. */
+#define TRIPLES_SLACK 16
+#ifdef __AVX2__
+#ifdef __AVX512BW__
+#define PICK_WORDS(a, order) _mm512_permutexvar_epi32(LOAD(order), a)
+#else
+#define PICK_WORDS(a, order) _mm256_permutevar8x32_epi32(a, LOAD(order))
+#endif
+static inline void spread_triples(const uint8_t *triples, uint32_t *words) {
+    static const int32_t apart[16] = {0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0};
+    static const int8_t order[16] = {0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1};
+    for (size_t x = 0; x < WORD_LANES; x += sizeof(bytes) / 4)
+        STORE(words + x, LOOK_UP(PICK_WORDS(LOAD(triples + 3 * x), apart), TABLE(order)));
+}
+
+static inline void pack_triples(const uint32_t *words, uint8_t *triples) {
+    static const int32_t together[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+    static const int8_t order[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+    for (size_t x = 0; x < WORD_LANES; x += sizeof(bytes) / 4)
+        STORE(triples + 3 * x, PICK_WORDS(LOOK_UP(LOAD(words + x), TABLE(order)), together));
+}
+#else
+static inline void spread_triples(const uint8_t *triples, uint32_t *words) {
+    for (size_t x = 0; x < WORD_LANES; x++)
+        words[x] = triples[3 * x] | triples[3 * x + 1] << 8 | triples[3 * x + 2] << 16;
+}
+
+static inline void pack_triples(const uint32_t *words, uint8_t *triples) {
+    for (size_t x = 0; x < WORD_LANES; x++)
+        for (size_t at = 0; at < 3; at++) triples[3 * x + at] = (uint8_t)(words[x] >> 8 * at);
+}
+#endif
 
 /* Whether any of WORD_LANES words is not zero. */
 static inline int any_set(const uint16_t *words) {

@@ -1,18 +1,18 @@
 """Color conversion."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
-from PIL import Image
 
+from .. import _kernels
 from .._core.batches import Images, is_decoded
+from .._core.memory import allocate, contiguous
+from .._core.parallel import in_chunks
 from .._core.parameters import check_choice
 from .._core.stacks import Stack
 from .._core.transformers import ImageToImage
 from .._core.types import Array, Shape
-
-_LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as in Pillow and JPEG
 
 
 @dataclass(eq=False, repr=False)
@@ -51,60 +51,58 @@ class ConvertColor(ImageToImage):
         check_choice("to", self.to, ("gray", "rgb", "hsv", "ycbcr", "opponent"))
         check_choice("order", self.order, (None, "rgb", "bgr"))
 
-    def _apply(self, stack: Stack, images: Images, n_jobs: int | None) -> list[Array]:
+    def _apply(self, stack: Stack, images: Images, n_jobs: int | None) -> Array | list[Array]:
         self._settings()
-        results = []
-        for offset, image in enumerate(stack.pixels):
-            decoded = is_decoded(images.items[stack.start + offset])
-            result = self._convert(image, "rgb" if decoded else self.order)
-            if stack.mask is not None:
-                mask = np.atleast_3d(stack.mask[offset])[..., :3].any(axis=2)
-                result = np.ma.MaskedArray(
-                    result, np.dstack([mask] * 3) if result.ndim == 3 else mask
-                )
-            results.append(result)
-        return results
+        pixels = stack.pixels.reshape(*stack.pixels.shape[:3], -1)
+        sources = images.items[stack.start : stack.start + len(pixels)]
+        orders = ["rgb" if is_decoded(each) else self.order for each in sources]
+        if len(set(orders)) == 1:
+            results = self._convert(pixels, orders[0], n_jobs)
+        else:
+            results = np.array(
+                [self._convert(*each, 1) for each in zip(pixels, orders, strict=True)]
+            )
+        if stack.mask is None:
+            return results
+        mask = stack.mask.reshape(pixels.shape)[..., :3].any(axis=-1)
+        masks: Any = np.stack([mask] * 3, axis=-1) if results.ndim == 4 else mask
+        return [*map(np.ma.MaskedArray, results, masks)]
 
-    def _convert(self, image: Array, order: str | None) -> Array:
-        image = np.atleast_3d(image).astype(image.dtype.newbyteorder("="), copy=False)
-        if image.shape[2] == 1:
+    def _convert(self, image: Array, order: str | None, n_jobs: int | None) -> Array:
+        image = image.astype(image.dtype.newbyteorder("="), copy=False)
+        if image.shape[-1] == 1:
             if self.to == "gray":
                 return image[..., 0]
-            image = image.repeat(3, axis=2)
-        elif image.shape[2] not in (3, 4):
-            raise ValueError(f"A color image has 3 or 4 channels, not {image.shape[2]}.")
+            image = image.repeat(3, axis=-1)
+        elif image.shape[-1] not in (3, 4):
+            raise ValueError(f"A color image has 3 or 4 channels, not {image.shape[-1]}.")
         elif order is None:
             raise ValueError(
                 "An array could be RGB or BGR. Say which: ConvertColor(order='rgb'), or "
                 "order='bgr' for OpenCV's frames."
             )
-        rgb = image[..., 2::-1] if order == "bgr" else image[..., :3]
-        return rgb if self.to == "rgb" else from_rgb(rgb, self.to)
+        if self.to == "rgb":
+            return image[..., 2::-1] if order == "bgr" else image[..., :3]
+        return from_rgb(image, self.to, bgr=order == "bgr", n_jobs=n_jobs)
 
 
-def from_rgb(rgb: Array, to: str) -> Array:
-    if rgb.dtype == np.uint8 and to == "gray":  # the very gray that reading the file gives
-        return np.asarray(Image.fromarray(np.ascontiguousarray(rgb)).convert("L"))
-    whole = rgb.dtype in (np.uint8, np.uint16)
-    full = np.iinfo(rgb.dtype).max if whole else 1
-    red, green, blue = np.moveaxis(rgb, 2, 0).astype(np.promote_types(rgb.dtype, np.float32))
-    # Measured from green, a gray pixel keeps its value exactly.
-    result = green + _LUMA[0] * (red - green) + _LUMA[2] * (blue - green)
+def from_rgb(image: Array, to: str, *, bgr: bool = False, n_jobs: int | None = 1) -> Array:
+    """The last axis has three channels, or a fourth that is ignored."""
+    whole = image.dtype in (np.uint8, np.uint16)
+    real = np.dtype(np.float32 if np.can_cast(image.dtype, np.float32) else np.float64)
     if to == "opponent":
-        total = np.abs(red + green + blue) + 0.05 * full
-        return np.dstack(
-            [result / full, (red - green) / total, (red + green - 2 * blue) / (2 * total)]
+        rgb, full = (
+            image[..., 2::-1] if bgr else image[..., :3],
+            np.iinfo(image.dtype).max if whole else 1,
         )
-    if to == "ycbcr":
-        middle = (full + 1) // 2 if whole else 0
-        chroma = (blue - result) / (2 - 2 * _LUMA[2]), (red - result) / (2 - 2 * _LUMA[0])
-        result = np.dstack([result, chroma[0] + middle, chroma[1] + middle])
-    elif to == "hsv":
-        value = np.maximum(np.maximum(red, green), blue)
-        span = value - np.minimum(np.minimum(red, green), blue)
-        turns = [green - blue, blue - red + 2 * span]
-        sixths = np.select([value == red, value == green], turns, red - green + 4 * span)
-        hue = sixths / np.where(span, 6 * span, 1) % 1
-        result = np.dstack([hue * full, span / np.where(value, value, 1) * full, value])
-    converted: Array = np.rint(result).clip(0, full).astype(rgb.dtype) if whole else result
-    return converted
+        values = rgb.astype(real, order="C")
+        red, green, blue = np.moveaxis(values, -1, 0).copy()
+        total = np.abs(red + green + blue) + 0.05 * full
+        chroma = (red - green) / total, (red + green - 2 * blue) / (2 * total)
+        return np.stack([from_rgb(values, "gray") / full, *chroma], axis=-1)
+    pixels = contiguous(image, image.dtype if whole else real).reshape(-1, image.shape[-1])
+    out = allocate(
+        (*image.shape[:-1], 3)[: -1 if to == "gray" else None], pixels.dtype, "The colors"
+    )
+    in_chunks(_kernels.active.convert_colors, (pixels, bgr, to, out), len(pixels), 2**22, n_jobs)
+    return out

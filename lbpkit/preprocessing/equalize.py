@@ -1,13 +1,13 @@
 """Histogram equalization."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from .. import _kernels
 from .._core.batches import Images
-from .._core.memory import contiguous
+from .._core.memory import allocate, contiguous
 from .._core.pixels import check_area
 from .._core.stacks import Stack
 from .._core.transformers import ImageToImage
@@ -36,19 +36,23 @@ class Equalize(ImageToImage):
 
     def _apply(self, stack: Stack, images: Images, n_jobs: int | None) -> Array:
         masks = [None] * len(stack.pixels) if stack.mask is None else stack.mask
-        results = np.array([_equalized(*each) for each in zip(stack.pixels, masks, strict=True)])
+        given = stack.pixels.dtype
+        kept = given.kind == "u" and given.itemsize <= 2
+        dtype = given.newbyteorder("=") if kept else np.float32
+        results = allocate(stack.pixels.shape, dtype, "The equalized images")
+        for each in zip(stack.pixels, masks, results, strict=True):
+            _equalize(*each)
         return stack._replace(pixels=results).masked()
 
 
-def _equalized(image: Array, mask: Array | None) -> Array:
-    kept = image.dtype.kind == "u" and image.itemsize <= 2
-    dtype: np.dtype[Any] = image.dtype.newbyteorder("=") if kept else np.dtype(np.float32)
-    if kept:
+def _equalize(image: Array, mask: Array | None, out: Array) -> None:
+    dtype = out.dtype
+    if kept := dtype.kind == "u":
         levels = contiguous(image, dtype).ravel()
     else:
         levels = np.unique(image.ravel(), return_inverse=True)[1].astype(np.uint32)
     counted = levels if mask is None else levels[~mask.ravel()]
-    counts = np.zeros(int(levels.max()) + 1, np.uint32)
+    counts = np.zeros(256 if dtype == np.uint8 else int(levels.max()) + 1, np.uint32)
     if counted.size:
         box = np.array([[0, 0, 1, check_area(counted.size)]], np.int64)
         _kernels.active.count_boxes(
@@ -58,6 +62,5 @@ def _equalized(image: Array, mask: Array | None) -> Array:
     table = counts.cumsum() / max(counts.sum(), 1)
     table = (np.rint(table * np.iinfo(dtype).max) if kept else table).astype(dtype)
     # The kernel moves bits, so it takes floats for integers of their size.
-    equalized, bits = np.empty(image.shape, dtype), f"u{dtype.itemsize}"
-    _kernels.active.look_up(levels, table.view(bits), equalized.ravel().view(bits))
-    return equalized
+    bits = f"u{dtype.itemsize}"
+    _kernels.active.look_up(levels, table.view(bits), out.ravel().view(bits))

@@ -12,6 +12,7 @@ from .._core.parameters import check_axes, check_integers, check_number
 from .._core.stacks import Stack
 from .._core.transformers import ImageToImage
 from .._core.types import Array, Shape
+from ..filters.lanczos import resize_bytes
 
 
 @dataclass(eq=False, repr=False)
@@ -103,12 +104,14 @@ def resize(pixels: Array, shape: tuple[int, ...]) -> Array:
     out = allocate((len(pixels), *shape, *pixels.shape[3:]), dtype, "The resized images")
     for image, target in zip(pixels, out, strict=True):
         for channel in np.ndindex(*pixels.shape[3:]):
-            # Pillow resamples only these two types faithfully.
-            plane = image[(..., *channel)].astype(dtype if dtype == np.uint8 else np.float32)
-            result = np.asarray(
-                Image.fromarray(plane).resize((shape[1], shape[0]), Image.Resampling.LANCZOS)
-            )
-            target[(..., *channel)] = (
-                np.rint(result).clip(0, 65535) if dtype == np.uint16 else result
-            )
+            plane, result = image[(..., *channel)], target[(..., *channel)]
+            if dtype != np.uint8:  # Pillow resamples floats faithfully, but not 16-bit integers
+                picture = Image.fromarray(plane.astype(np.float32))
+                values = np.asarray(picture.resize((shape[1], shape[0]), Image.Resampling.LANCZOS))
+                result[...] = np.rint(values).clip(0, 65535) if kept else values
+            elif result.flags.c_contiguous:
+                resize_bytes(plane, result)
+            else:
+                resize_bytes(plane, one_channel := np.empty(shape, np.uint8))
+                result[...] = one_channel
     return out

@@ -186,3 +186,20 @@ def test_the_uniform_patterns_of_many_points(level, points, dtype):
     assert len(np.unique(labels)) > 10 * points
     masked = lbp(np.ma.masked_greater(image, 240), points, 8, mapping="u2")
     assert_array_equal(masked.mask, twins.reads_masked(image > 240, points, 8))
+
+
+def test_bytes_on_the_unit_circle_agree_with_words_at_every_sum_and_corner(level):
+    """Each sum of two sides meets the corners around the one at which the bit flips."""
+    sums, steps = np.mgrid[-510:511, -2:3].reshape(2, -1)
+    centers = np.where(sums < 0, np.maximum(-sums / 2, 20), np.minimum(255 - sums / 2, 235)).astype(
+        int
+    )
+    squares = np.empty((len(sums), 3, 3), int)
+    squares[:] = (centers - np.floor(sums * (2**0.5 - 1)) + steps)[:, None, None]
+    squares[:, 1], squares[:, :, 1] = (
+        (centers + sums // 2)[:, None],
+        (centers + sums - sums // 2)[:, None],
+    )
+    squares[:, 1, 1] = centers
+    image = np.hstack(squares.clip(0, 255)).astype(np.uint8)
+    assert_array_equal(lbp(image), lbp(image.astype(np.uint16)))

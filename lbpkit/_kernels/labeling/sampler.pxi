@@ -31,6 +31,7 @@ cdef struct Neighbor:
     uint16_t drift, safe_range  # the drift in units of 2⁻¹⁶
 
 ctypedef fused sample_t:
+    int8_t
     int16_t
     float
     double
@@ -41,7 +42,12 @@ cdef inline void convert_row(
 ) noexcept nogil:
     cdef Py_ssize_t x
     cdef uint16_t flip
-    if sample_t is not int16_t:
+    if sample_t is int8_t:
+        if pixel is uint8_t:
+            flip = 0x80 if polarity > 0 else 0x7F
+            for x in range(count):
+                target[x] = <int8_t>(source[x] ^ <uint8_t>flip)
+    elif sample_t is not int16_t:
         for x in range(count):
             target[x] = <sample_t>polarity * <sample_t>source[x]
     elif pixel is uint8_t or pixel is uint16_t:

@@ -12,6 +12,8 @@ cdef int scan_signs(
     init_target(&target, labels, points, mapping)
     if opposed:  # that is, where the opposite fails to reach the neighbor less the offset
         comparison = Comparison(ring + points, ring, -offset)
+    if suits_bytes(sampler, &comparison):
+        return scan_bytes(sampler, &comparison, &target)
     if suits_integers(sampler, &comparison):
         return scan_integers(sampler, &comparison, &target)
     return scan_reals(sampler, &comparison, &target)
