@@ -75,8 +75,8 @@ def main() -> None:
                         flush=True,
                     )
         machine = limits.measure_machine()
-    best = [row for row in rows if row["level"] == options.levels[-1]]
-    shares = limits.shares(best, machine)
+    level = limits.comparable_level(options.levels)
+    shares = limits.shares([row for row in rows if row["level"] == level], machine)
     print(f"Copying {machine['bytes'] / 1e9:.1f} GB/s; sgemm {machine['flops'] / 1e9:.1f} GFLOP/s")
     for name, (share, limit) in shares.items():
         print(f"{name:48}{share:4.0%} of the {limit}")
@@ -88,7 +88,7 @@ def main() -> None:
     options.json.parent.mkdir(parents=True, exist_ok=True)
     options.json.write_text(json.dumps(report, indent=1))
     if options.plot:
-        limits.draw(rows, shares, options.plot)
+        limits.draw(rows, shares, level, options.plot)
     if slower := regressions(rows, earlier):
         raise SystemExit("Regressions:\n" + "\n".join(slower))
 

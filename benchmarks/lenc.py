@@ -100,6 +100,16 @@ def tables_2_and_3(jobs: int) -> None:
         )
 
 
+def displaced(jobs: int) -> None:
+    images, people, splits = datasets.lfw_identity(displaced=True)
+    print("LFW identity, with every box displaced")
+    print(f"  Ahonen's grid {accuracy(ahonen(jobs), images, people, splits):.1f}")
+    for clusters in TABLE_3:
+        features = describe(images, OPERATORS["LBP(8, 2)"], clusters, jobs)
+        ours = accuracy(lk.KeypointClassifier(n_jobs=jobs), features, people, splits)
+        print(f"  LBP(8, 2), {clusters} clusters: {ours:.1f}", flush=True)
+
+
 def archive(jobs: int) -> None:
     """Time and memory at the size of the paper's archive, from shifted and flipped AT&T faces."""
     faces, _ = datasets.att_faces()
@@ -127,7 +137,7 @@ def archive(jobs: int) -> None:
 
 def main() -> None:
     # The archive comes first, before another part has raised the process's peak memory.
-    parts = {"archive": archive, "att": table_1, "lfw": tables_2_and_3}
+    parts = {"archive": archive, "att": table_1, "lfw": tables_2_and_3, "displaced": displaced}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.lenc", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--jobs", type=int, default=-1)

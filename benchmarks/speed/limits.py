@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from threadpoolctl import threadpool_info
 
 from lbpkit.cli.workloads import best_time
 
@@ -38,6 +39,12 @@ def measure_machine() -> dict[str, float]:
     }
 
 
+def comparable_level(levels: list[str]) -> str:
+    """The best of these that is no wider than the product. OpenBLAS may forgo AVX-512."""
+    is_avx2 = any(each.get("architecture") in ("Haswell", "Zen") for each in threadpool_info())
+    return "avx2" if is_avx2 and "avx2" in levels else levels[-1]
+
+
 def shares(rows: list[dict], machine: dict[str, float]) -> dict[str, tuple[float, str]]:
     """For each kernel, its share of whichever limit is nearer."""
     found = {}
@@ -52,7 +59,7 @@ def shares(rows: list[dict], machine: dict[str, float]) -> dict[str, tuple[float
     return found
 
 
-def draw(rows: list[dict], found: dict[str, tuple[float, str]], path: Path) -> None:
+def draw(rows: list[dict], found: dict[str, tuple[float, str]], shown: str, path: Path) -> None:
     figure = Figure((10, 4), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
     names = list(found)
@@ -71,5 +78,5 @@ def draw(rows: list[dict], found: dict[str, tuple[float, str]], path: Path) -> N
     right.bar_label(
         bars, [f"{share:.0%} of {limit}" for share, limit in found.values()], padding=2, fontsize=8
     )
-    right.set(xlim=(0, 100), title=f"Share of one core's limit ({levels[-1]})")
+    right.set(xlim=(0, 100), title=f"Share of one core's limit ({shown})")
     figure.savefig(path, dpi=100)
