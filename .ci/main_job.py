@@ -13,6 +13,8 @@ import lbpkit as lk
 
 assert "site-packages" in lk.__file__, lk.__file__
 assert Path(lk.__file__).with_name("py.typed").exists()
+assert not len(lk.detect_faces([[0]])), "the wheel has the models, and needs no OpenCV"
+assert lk.FaceEmbedder().transform([[[0, 1]]]).any()
 with tempfile.TemporaryDirectory() as root:
     for name in ("china", "flower"):
         Path(root, name).mkdir()

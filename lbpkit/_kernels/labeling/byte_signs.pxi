@@ -57,7 +57,7 @@ cdef inline int16_t alternate(const int8_t* pixels, Py_ssize_t at, bint high) no
     """One of the two bytes of a word. Unlike widening each byte, that needs no shuffle."""
     cdef int16_t word
     memcpy(&word, pixels + 2 * at, 2)
-    return word >> 8 if high else <int16_t>(word << 8) >> 8
+    return word >> 8 if high else <int16_t>(<uint16_t>word << 8) >> 8
 
 
 cdef inline uint16_t diagonal_is_below(
