@@ -1,6 +1,5 @@
 """Finding faces, beside OpenCV's Viola-Jones cascade: ``python -m benchmarks.detection``."""
 
-import argparse
 import time
 from collections.abc import Callable
 
@@ -12,7 +11,7 @@ from lbpkit._core.types import Array
 from lbpkit.files.opencv import opencv
 
 from . import datasets
-from .faces import heading, report
+from .faces import heading, report, run_parts
 
 DETECTORS = "lbp", "viola-jones"
 BOX = "y", "x", "height", "width"
@@ -148,14 +147,5 @@ def speed() -> None:
     print("Of those ten, they find", *(hits(search(group), truth).sum() for search in searches))
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (scenes, tilts, framing, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, help="measure one part")
-    only = parser.parse_args().only
-    for name in [only] if only else parts:
-        parts[name]()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, scenes, tilts, framing, speed)

@@ -195,15 +195,19 @@ def speed() -> None:
     print(f"Among 1,000: an answer {answer:.2f} ms; enrolling and answering {both:.1f} ms")
 
 
-def main() -> None:
-    warnings.filterwarnings("ignore", "These names look like")
-    measures = identity, strangers, cameras, by_gender, pairs, gender, speed
+def run_parts(description: str | None, *measures: Callable[[], None]) -> None:
+    """All of them, or the one that ``--only`` names."""
     parts = {part.__name__: part for part in measures}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--only", choices=parts, help="measure one part")
     only = parser.parse_args().only
     for name in [only] if only else parts:
         parts[name]()
+
+
+def main() -> None:
+    warnings.filterwarnings("ignore", "These names look like")
+    run_parts(__doc__, identity, strangers, cameras, by_gender, pairs, gender, speed)
 
 
 if __name__ == "__main__":

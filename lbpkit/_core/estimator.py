@@ -12,6 +12,9 @@ from .parameters import check_integer
 from .state import State, stored_array
 from .types import Self
 
+#: What ``set_output`` can choose.
+CONTAINERS = "default", "pandas", "polars"
+
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """Subclasses are dataclasses, whose fields are the parameters."""

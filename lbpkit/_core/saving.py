@@ -15,13 +15,12 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from ..files import archives
-from .estimator import Estimator
+from .estimator import CONTAINERS, Estimator
 from .parameters import check_choice, check_integer
 from .state import checked_text, decoded
 from .types import Array
 
 VERSION = 2
-_OUTPUTS = "default", "pandas", "polars"
 _MODELS = Estimator, Pipeline, FrozenEstimator
 #: What zipfile, json, NumPy and the estimators' checks raise on nonsense.
 _DAMAGE = (
@@ -237,5 +236,5 @@ def _decode_model(value: dict[str, Any], read: Callable[[str], Array]) -> Any:
             model.set_state(members(state))
             if (output := value.get("output")) is None:
                 return model
-            return model.set_output(transform=check_choice("output", output, _OUTPUTS))
+            return model.set_output(transform=check_choice("output", output, CONTAINERS))
     raise ValueError(f"Its header has an entry of no known kind, with {[*value][:3]}")

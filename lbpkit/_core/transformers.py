@@ -10,7 +10,7 @@ from sklearn import get_config
 from sklearn.base import TransformerMixin
 
 from .batches import STACK_SIZE, Images, repeatable
-from .estimator import Estimator
+from .estimator import CONTAINERS, Estimator
 from .parallel import checkpoint, even_spans, progress, run
 from .parameters import check_choice, check_integer, check_integers, check_n_jobs
 from .sinks import Collector
@@ -154,7 +154,7 @@ class ImageTransformer(TransformerMixin, ImageEstimator, ABC, auto_wrap_output_k
         -------
         $self
         """
-        if check_choice("transform", transform, (None, "default", "pandas", "polars")):
+        if check_choice("transform", transform, (None, *CONTAINERS)):
             self._sklearn_output_config = {"transform": transform}  # `clone` carries this name
         return self
 

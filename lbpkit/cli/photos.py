@@ -11,11 +11,6 @@ from .._core.types import Array
 from ..detection.search import CERTAIN
 
 
-def pixels_of(photo: Path) -> Array:
-    pixels: Array = Stack.of_image(photo).masked()[0]
-    return pixels
-
-
 def faces_in(
     pixels: Array, cropped: bool, min_size: int | None
 ) -> tuple[list[Array], Array, Array]:
@@ -28,7 +23,7 @@ def faces_in(
 def some_faces(
     photo: Path, cropped: bool, min_size: int | None
 ) -> tuple[list[Array], Array, Array]:
-    faces = faces_in(pixels_of(photo), cropped, min_size)
+    faces = faces_in(Stack.of_image(photo).masked()[0], cropped, min_size)
     if not faces[0]:
         raise ValueError("no face was found")
     return faces

@@ -135,11 +135,7 @@ class CascadeDetector(ImageEstimator, Learner):
         angles : float64 array of shape (n,)
             How far each is turned anticlockwise, in degrees.
         """
-        if "finder_" not in vars(self):
-            raise NotFittedError(
-                "This CascadeDetector is not fitted yet. Call fit first, or use face_detector()."
-            )
-        found = self._search()(self.finder_, check_unmasked_image(image, "Detection"))
+        found = self._search()(self._fitted(), check_unmasked_image(image, "Detection"))
         return found if return_angles else found[:2]
 
     def crop(self, image: Any) -> tuple[list[Array], Array, Array]:
@@ -157,7 +153,7 @@ class CascadeDetector(ImageEstimator, Learner):
             As from `detect`.
         """
         pixels = check_unmasked_image(image, "Detection")
-        boxes, scores, angles = self.detect(pixels, return_angles=True)
+        boxes, scores, angles = self._search()(self._fitted(), pixels)
         return [upright(pixels, *each) for each in zip(boxes, angles, strict=True)], boxes, scores
 
     def get_state(self) -> State:
@@ -166,6 +162,13 @@ class CascadeDetector(ImageEstimator, Learner):
     def set_state(self, state: State) -> None:
         if state:
             self.finder_ = Finder.from_state(state["finder_"], self._settings())
+
+    def _fitted(self) -> Finder:
+        if "finder_" not in vars(self):
+            raise NotFittedError(
+                "This CascadeDetector is not fitted yet. Call fit first, or use face_detector()."
+            )
+        return self.finder_
 
     def _bytes(self, name: str, images: ImagesLike) -> list[Array]:
         try:

@@ -8,7 +8,7 @@ import numpy as np
 from .. import _kernels
 from .._core.immutable import derived
 from .._core.parallel import chunks
-from .._core.products import product
+from .._core.products import ByteRows, product
 from .._core.state import stored_array
 from .._core.types import Array, Shape
 from ..operators.neighborhood import neighborhood_of
@@ -35,10 +35,10 @@ class Network(NamedTuple):
 
     @classmethod
     def of(cls, first: Array, biases: Array, second: Array, offsets: Array) -> "Network":
-        steps = np.maximum(np.abs(first).max(axis=0), 1e-9) / 127
-        codes = np.rint(first / steps).reshape(len(first), -1, _LANES).swapaxes(0, 1)
+        codes, steps = ByteRows.of(first.T)
+        table = codes.reshape(-1, _LANES, len(first)).swapaxes(1, 2)
         floats = (np.ascontiguousarray(each, "f4") for each in (steps, biases, second, offsets))
-        return cls(np.ascontiguousarray(codes, np.int8), *floats)
+        return cls(np.ascontiguousarray(table), *floats)
 
     @classmethod
     def from_state(cls, state: tuple[Array, ...], n_bins: int, n_outputs: int) -> "Network":

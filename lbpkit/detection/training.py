@@ -12,6 +12,7 @@ from .boosting import learn_cascade
 from .examples import Backgrounds, Examples, degraded, softened
 from .finder import Finder
 from .networks import Design, learn_stage
+from .places import Octaves
 
 #: One cascade finds objects that are turned by up to so many degrees from its own angle.
 _SLACK = 15
@@ -87,7 +88,7 @@ def _level(finder: Finder, images: Sequence[Array], n_jobs: int | None) -> float
     """The score that these backgrounds seldom reach, and at least even odds."""
     if not images:
         return 0.0
-    octaves = Backgrounds(images, n_jobs).octaves
+    octaves = Octaves(images)
     found = run(lambda at: finder(octaves, at, 1)["score"], range(len(images)), n_jobs)
     allowed = int(_FALSE_BOXES * sum(image.size for image in images))
     return float(np.sort(np.concatenate([*found, np.zeros(allowed + 1)]))[-allowed - 1])

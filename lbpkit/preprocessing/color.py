@@ -81,8 +81,6 @@ class ConvertColor(ImageToImage):
                 "An array could be RGB or BGR. Say which: ConvertColor(order='rgb'), or "
                 "order='bgr' for OpenCV's frames."
             )
-        if self.to == "rgb":
-            return image[..., 2::-1] if order == "bgr" else image[..., :3]
         return from_rgb(image, self.to, bgr=order == "bgr", n_jobs=n_jobs)
 
 
@@ -90,19 +88,18 @@ def from_rgb(image: Array, to: str, *, bgr: bool = False, n_jobs: int | None = 1
     """The last axis has three channels, or a fourth that is ignored."""
     whole = image.dtype in (np.uint8, np.uint16)
     real = np.dtype(np.float32 if np.can_cast(image.dtype, np.float32) else np.float64)
+    rgb = image[..., 2::-1] if bgr else image[..., :3]
+    if to == "rgb":
+        return rgb
     if to == "opponent":
-        rgb, full = (
-            image[..., 2::-1] if bgr else image[..., :3],
-            np.iinfo(image.dtype).max if whole else 1,
-        )
+        full = np.iinfo(image.dtype).max if whole else 1
         values = rgb.astype(real, order="C")
         red, green, blue = np.moveaxis(values, -1, 0).copy()
         total = np.abs(red + green + blue) + 0.05 * full
         chroma = (red - green) / total, (red + green - 2 * blue) / (2 * total)
         return np.stack([from_rgb(values, "gray") / full, *chroma], axis=-1)
     pixels = contiguous(image, image.dtype if whole else real).reshape(-1, image.shape[-1])
-    out = allocate(
-        (*image.shape[:-1], 3)[: -1 if to == "gray" else None], pixels.dtype, "The colors"
-    )
+    shape = image.shape[:-1] if to == "gray" else rgb.shape
+    out = allocate(shape, pixels.dtype, "The colors")
     in_chunks(_kernels.active.convert_colors, (pixels, bgr, to, out), len(pixels), 2**22, n_jobs)
     return out

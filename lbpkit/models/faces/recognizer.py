@@ -181,16 +181,21 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         $self
         """
         gallery = self._enrolled()
-        images, embedding = self._images(strangers), gallery.embedding
-        labels, scores = (each[:, 0] for each in self._search(gallery, images, 1))
+
+        def measure(stack: Stack, n_jobs: int | None) -> tuple[Array, ...]:
+            scores = gallery.scores(faces := to_faces(stack.pixels))
+            return scores.argmax(axis=1), scores.max(axis=1), *ByteRows.of(gallery.embedding(faces))
+
+        parts = self._map(measure, self._images(strangers))
+        people, scores, codes, steps = map(np.concatenate, zip(*parts, strict=True))
+        labels, scores = gallery.labels[people], scores.astype(np.float64)
         known = outliers(scores) & (scores > gallery.threshold(1e-4))
         if np.median(scores) > gallery.threshold(1e-10):
             raise ValueError(
                 f"Most of the strangers look like enrolled people, such as "
                 f"{labels[scores.argmax()].item()!r}. Calibrate with people who are not enrolled."
             )
-        parts = self._map(lambda stack, _: ByteRows.of(embedding(to_faces(stack.pixels))), images)
-        vectors = ByteRows(*(each[~known] for each in ByteRows.joined(parts)))
+        vectors = ByteRows(codes[~known], steps[~known])
         if len(distinct := np.unique(one_a_person(scores[~known], vectors))) < FEWEST_STRANGERS:
             raise ValueError(
                 f"strangers has {len(distinct)} distinct crops; calibrating needs at least "
