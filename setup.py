@@ -71,7 +71,7 @@ extensions = [
         f"lbpkit._kernels.{level}",
         [str(KERNELS / f"{level}.pyx")],
         include_dirs=[str(KERNELS)],
-        depends=[str(KERNELS / "simd.h")],
+        depends=[str(header) for header in KERNELS.glob("*.h")],
         # CFLAGS would come before these, and so could not overrule them.
         extra_compile_args=[*flags, *os.environ.get("LBPKIT_CFLAGS", "").split()],
     )

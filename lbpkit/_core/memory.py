@@ -9,9 +9,10 @@ from numpy.typing import DTypeLike
 from .types import Array
 
 # Some systems grant any allocation and kill the process when it is filled.
-_PHYSICAL_MEMORY = (
+PHYSICAL_MEMORY = (
     os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 2**62
 )
+_CACHE_LINE = 64
 
 
 def in_units(size: float) -> str:
@@ -30,12 +31,22 @@ def _refusal(shape: tuple[int, ...], dtype: DTypeLike, what: str) -> ValueError:
 def allocate(shape: tuple[int, ...], dtype: DTypeLike, what: str) -> Array:
     """`numpy.empty`, or a refusal that gives the size."""
     count = math.prod(shape)
-    if count > 2**20 and count * np.dtype(dtype).itemsize > _PHYSICAL_MEMORY:
+    if count > 2**20 and count * np.dtype(dtype).itemsize > PHYSICAL_MEMORY:
         raise _refusal(shape, dtype, what)
     try:
         return np.empty(shape, dtype)
     except MemoryError:
         raise _refusal(shape, dtype, what) from None
+
+
+def allocate_aligned(shape: tuple[int, ...], dtype: DTypeLike, what: str) -> Array:
+    """`allocate`, from the start of a cache line, so that rows which are read apart span fewer."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    try:
+        memory = allocate((size + _CACHE_LINE,), np.uint8, what)
+    except ValueError:
+        raise _refusal(shape, dtype, what) from None
+    return memory[-memory.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)
 
 
 def contiguous(array: Array, dtype: DTypeLike) -> Array:

@@ -70,6 +70,31 @@ def count_windows(
 def find_runs(objects: _Array, first: int, runs: _Array) -> int: ...
 def tally_objects(runs: _Array, tallies: _Array) -> bool: ...
 def count_runs(labels: _Array, first: int, runs: _Array, rows: _Array, counts: _Array) -> None: ...
+def add_up_magnitudes(
+    images: _Array,
+    taps: _Array,
+    reflect: bool,
+    counted: _Array | None,
+    totals: _Array,
+    start: int,
+    stop: int,
+) -> None: ...
+def completed_labels(
+    images: _Array,
+    taps: _Array,
+    reflect: bool,
+    thresholds: _Array,
+    levels: _Array,
+    mapping: str | None,
+    n_codes: int,
+    labels: _Array,
+    start: int,
+    stop: int,
+) -> None: ...
+def smooth_to_levels(
+    images: _Array, ends: _Array, taps: _Array, out: _Array, start: int, stop: int
+) -> None: ...
+def slide_ranks(images: _Array, size: int, out: _Array, start: int, stop: int) -> None: ...
 def rank_windows(
     images: _Array, size: int, stride: int, dense: bool, out: _Array, start: int, stop: int
 ) -> None: ...
@@ -137,7 +162,9 @@ def search_reals(
     radius: float,
     best: _Array,
     nearest: _Array | None,
+    reciprocals: _Array | None,
 ) -> None: ...
+def pack_reciprocals(blocks: _Array, words: _Array) -> None: ...
 def search_bytes(
     probes: _Array,
     bin_orders: _Array,

@@ -6,7 +6,7 @@ from cpython.buffer cimport (
     PyBuffer_Release, PyObject_GetBuffer,
 )
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
-from libc.math cimport INFINITY, copysignf, fabs, fabsf, frexp, sqrt, sqrtf
+from libc.math cimport INFINITY, NAN, ceil, copysignf, fabs, fabsf, frexp, sqrt, sqrtf
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -17,38 +17,9 @@ cdef extern from "simd.h" nogil:
         WORD_LANES
         TRIPLES_SLACK
 
-    ctypedef struct ByteSums:
-        pass
-
-    ctypedef struct Levels:
-        pass
-
-    ctypedef union SquareWeights:
-        int16_t corners[4]
-
     int cpu_level()
-    void clear_sums(ByteSums* sums)
-    void add_looked_up(ByteSums* sums, const uint8_t* table, const uint8_t* cells)
-    bint any_at_most(const ByteSums* sums, uint8_t limit)
-    bint any_set(const uint16_t* words)
-    void look_up_nibbles(
-        const uint8_t* low, const uint8_t* high, const uint8_t* values, uint8_t* sums
-    )
     void spread_triples(const uint8_t* triples, uint32_t* words)
     void pack_triples(const uint32_t* words, uint8_t* triples)
-    void scale_levels(const int16_t* pixels, int32_t scale, Levels* levels)
-    void square_levels(
-        const int16_t* top, const int16_t* bottom, const SquareWeights* weights, int32_t extra,
-        Levels* levels,
-    )
-    void weigh_squares(
-        const int16_t* top, const int16_t* bottom, Py_ssize_t across, const SquareWeights* weights,
-        const Levels* levels, int16_t* out,
-    )
-    void mark_squares(
-        const int16_t* top, const int16_t* bottom, Py_ssize_t across, const SquareWeights* weights,
-        const Levels* levels, int16_t* out,
-    )
     Py_ssize_t lowest_bit(uint32_t bits)
     void prefetch(const void* at)
 

@@ -14,7 +14,7 @@ from .._core.pixels import check_unmasked_image
 from .._core.types import Array
 from ..regions.layouts import Window, WindowLayout
 
-LARGEST_SIZE = 64
+LARGEST_SIZE = _kernels.CONSTANTS["LARGEST_WINDOW"]
 
 
 def check_ranking(size: Any, stride: Any, ties: Any) -> tuple[int, int, bool]:
@@ -27,7 +27,12 @@ def rank_windows(pixels: Array, size: int, stride: int, dense: bool, n_jobs: int
     rows, columns = WindowLayout(pixels.shape[1:], Window((size,) * 2, (stride,) * 2)).arrangement
     shape = len(pixels), rows, columns, size**2
     out = allocate(shape, narrowest(size**2 + 1), "The ranking labels")
-    arguments = as_small_integers(pixels, shift=True, scale=True), size, stride, dense, out
+    pixels = as_small_integers(pixels, shift=True, scale=True)
+    if stride == 1 and not dense:
+        step = max(2**26 // (columns * size**2), 2 * size)
+        in_chunks(_kernels.active.slide_ranks, (pixels, size, out), len(out) * rows, step, n_jobs)
+        return out
+    arguments = pixels, size, stride, dense, out
     windows = 128 * max(2**22 // (size**4 + 64), 1)
     in_chunks(_kernels.active.rank_windows, arguments, out.size // size**2, windows, n_jobs)
     return out

@@ -38,12 +38,16 @@ class _Wave(NamedTuple):
     def reach(self) -> int:
         return math.ceil(3 * self.sigma / min(self.gamma, 1))
 
-    def kernel(self) -> Array:
+    def parts(self) -> tuple[Array, Array]:
+        """The envelope and the carrier."""
         y, x = np.ogrid[-self.reach : self.reach + 1, -self.reach : self.reach + 1]
         along = x * math.cos(self.angle) + y * math.sin(self.angle)
         across = y * math.cos(self.angle) - x * math.sin(self.angle)
         envelope = np.exp(-(along**2 + (self.gamma * across) ** 2) / (2 * self.sigma**2))
-        carrier = np.cos(2 * np.pi * along / self.wavelength + self.phase)
+        return envelope, np.cos(2 * np.pi * along / self.wavelength + self.phase)
+
+    def kernel(self) -> Array:
+        envelope, carrier = self.parts()
         # Taking the mean from the carrier leaves no step at the kernel's edge.
         kernel: Array = envelope * (carrier - np.average(carrier, weights=envelope))
         return kernel
@@ -219,14 +223,26 @@ def _groups(
         members.setdefault(key, []).append(index)
     groups = []
     for indices in members.values():
-        kernels = [
-            waves[index]._replace(phase=waves[index].phase + shift).kernel()
+        shifted = [
+            waves[index]._replace(phase=waves[index].phase + shift)
             for shift in ((0, np.pi / 2) if quadrature else (0,))
             for index in indices
         ]
+        kernels = [wave.kernel() for wave in shifted]
         floors = _NOISE * np.maximum([np.abs(kernel).sum() for kernel in kernels], 1)
-        groups.append(FilterGroup(indices, separate(kernels), floors))
+        filters = separate(kernels)
+        if whole_wavelengths and shifted[0].gamma == 1:
+            filters = min(filters, _sharing_envelope(shifted), key=lambda each: len(each.taps))
+        groups.append(FilterGroup(indices, filters, floors))
     return groups
+
+
+def _sharing_envelope(waves: list[_Wave]) -> Filters:
+    """A round envelope is the same at every angle, so one term takes the mean from all filters."""
+    envelope, carriers = waves[0].parts()[0], [wave.parts()[1] for wave in waves]
+    raw = separate([*(envelope * carrier for carrier in carriers), envelope])
+    means = np.array([np.average(each, weights=envelope) for each in carriers], np.float32)
+    return Filters(raw.taps, raw.odd, raw.mix[:-1] - np.outer(means, raw.mix[-1]))
 
 
 def check_bank(bank: Any) -> GaborBank:

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from .. import _kernels
+from .._core.dtypes import kernel_pixels
 from .._core.memory import allocate, contiguous
 from .._core.parallel import in_chunks
 from .._core.types import Array
@@ -72,7 +73,8 @@ def separate(kernels: Sequence[Array]) -> Filters:
     taps = np.array([factors for factors, _ in terms], np.float32)
     odds = np.array([odd for _, odd in terms], np.uint8)
     taps[odds == 1, 0] = 0
-    return Filters(taps, odds, mix)
+    order = odds[:, 0].argsort(kind="stable")  # the kernel takes terms of one kind three at a time
+    return Filters(taps[order], odds[order], np.ascontiguousarray(mix[:, order]))
 
 
 def _find_term(
@@ -101,4 +103,13 @@ def smooth(pixels: Array, sigma: float, n_jobs: int | None = 1) -> Array:
     out = allocate(pixels.shape, np.float32, "The smoothed images")
     for index, image in enumerate(pixels):
         gaussian(sigma).apply(image, out[index : index + 1], n_jobs)
+    return out
+
+
+def smooth_levels(pixels: Array, ends: Array, sigma: float, n_jobs: int | None = 1) -> Array:
+    """`smooth` of the `unit_range` between each image's ``ends``, rounded to 16 bits."""
+    out, taps = allocate(pixels.shape, np.uint16, "The smoothed images"), gaussian(sigma).taps[0, 0]
+    arguments = kernel_pixels(pixels), contiguous(ends, np.float64), taps, out
+    rows = max(2**27 // (len(taps) * pixels.shape[2]), len(taps))
+    in_chunks(_kernels.active.smooth_to_levels, arguments, len(out) * out.shape[1], rows, n_jobs)
     return out

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _kernels
 from .._core.immutable import appended
-from .._core.memory import contiguous
+from .._core.memory import PHYSICAL_MEMORY, contiguous
 from .._core.parallel import even_spans, run, spans, thread_count
 from .._core.types import Array
 from .segment import Query, Segment
@@ -21,6 +21,8 @@ SEGMENT_BYTES = 2**24
 _MOST_RESULTS = 2**20
 #: Products below which starting a thread costs more than it saves.
 _LEAST_SHARED_WORK = 2**24
+#: Shorter vectors cost too little for a screen to pay.
+_LEAST_SCREENED = 128
 
 #: As many zeros as any gallery has vectors, in no memory.
 _ONE_GROUP = np.broadcast_to(np.int64(0), 2**56)
@@ -107,6 +109,11 @@ class Gallery:
     def _firsts(self) -> list[int]:
         return list(accumulate((segment.count for segment in self.segments), initial=0))
 
+    def _screens(self, query: Query) -> bool:
+        """Whether bounds on χ² pay, and there is surely room for the half copy that they need."""
+        suits = query.metric == "chi2" and query.radius == np.inf and self.bins >= _LEAST_SCREENED
+        return suits and sum(each.blocks.nbytes for each in self.segments) < PHYSICAL_MEMORY // 8
+
     def search(
         self,
         query: Query,
@@ -133,6 +140,7 @@ class Gallery:
         best = np.full((shares, count, n_groups), np.inf)
         nearest = np.full((shares, count, n_groups if named else 0), -1, np.int64)
         segments = list(zip(self.segments, self._firsts(), strict=False))
+        screens = n_groups == 1 and self._screens(query)
 
         def search_share(task: tuple[slice, int]) -> None:
             batch, share = task
@@ -143,7 +151,8 @@ class Gallery:
                 part, size = (share + index) % shares, len(segment.blocks)
                 span = slice(size * part // shares, size * (part + 1) // shares)
                 names = nearest[share, batch] if named else None
-                segment.search(probes, span, first, groups, best[share, batch], names)
+                screened = screens and segment is stored  # a wider copy lasts for one search
+                segment.search(probes, span, first, groups, best[share, batch], names, screened)
 
         run(search_share, [(batch, share) for batch in batches for share in range(shares)], threads)
         least = best[0] if shares == 1 else best.min(axis=0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _kernels
 from .._core.immutable import derived
-from .._core.memory import allocate, contiguous
+from .._core.memory import allocate_aligned, contiguous
 from .._core.parallel import chunks
 from .._core.types import Array
 from .ordering import by_likeness, by_place
@@ -51,7 +51,7 @@ class Segment:
         else:
             order = by_likeness(vectors, lanes) if dtype == np.uint8 else np.arange(count)
         indices = np.append(order, np.full(-count % lanes, order[-1])).reshape(-1, lanes)
-        blocks = allocate((len(indices), bins, lanes), dtype, "The gallery")
+        blocks = allocate_aligned((len(indices), bins, lanes), dtype, "The gallery")
         totals = np.empty((0, 0) if dtype == np.uint8 else indices.shape)
         _kernels.active.pack_blocks(contiguous(vectors, dtype), indices, blocks, totals)
         if positions is not None:
@@ -81,6 +81,14 @@ class Segment:
         return squares
 
     @derived
+    def _reciprocals(self) -> Array:
+        """What screens blocks by χ²: 16 bits for each value."""
+        n_blocks, bins, lanes = self.blocks.shape
+        words = allocate_aligned((n_blocks, bins, lanes // 2), np.uint32, "The gallery's screen")
+        _kernels.active.pack_reciprocals(self.blocks, words)
+        return words
+
+    @derived
     def _sieve(self) -> Sieve:
         return sieve_for(self.blocks)
 
@@ -92,10 +100,11 @@ class Segment:
         groups: Array,
         best: Array,
         nearest: Array | None,
+        screens: bool,
     ) -> None:
         """Lower ``best`` by the blocks in ``span``. This segment's vectors count from ``first``.
 
-        Euclidean distances are left squared.
+        Euclidean distances are left squared. If it ``screens``, it finds only the least χ² of all.
         """
         kernels, metric = _kernels.active, query.metric
         probes = contiguous(query.vectors, self.blocks.dtype)
@@ -116,4 +125,5 @@ class Segment:
                 kernels.search_reals(
                     probes, query.positions, blocks, totals[part], positions, indices, first,
                     groups, metric, query.radius, best, nearest,
+                    self._reciprocals[part] if screens and len(blocks) > 2 else None,
                 )  # fmt: skip

@@ -11,8 +11,7 @@ from .._core.dtypes import as_thresholds, kernel_pixels, narrowest
 from .._core.parameters import check_number
 from .._core.stacks import Bands, Stack
 from .._core.types import Array, Radius, Shape
-from ..filters.scaling import unit_range
-from ..filters.separable import gaussian, smooth
+from ..filters.separable import gaussian, smooth_levels
 from .base import RingOperator
 from .scales import ranges
 
@@ -64,9 +63,7 @@ class CompletedLBP(RingOperator):
         """The pixels to compare. Their type and scale follow the whole image's range."""
         if sigma := self._sigma():
             # Sixteen bits keep a ramp's ties, which float32's rounding would break.
-            smoothed = smooth(unit_range(stack.pixels, ends), sigma, n_jobs)
-            smoothed *= np.float32(65535)
-            return np.rint(smoothed, out=smoothed).astype(np.uint16)
+            return smooth_levels(stack.pixels, ends, sigma, n_jobs)
         pixels = kernel_pixels(stack.pixels, (ends[0].min(), ends[1].max()))
         if pixels.dtype.kind == "f":
             # Magnitudes are float32. A power of two brings them into its range and changes no bit.
@@ -75,18 +72,27 @@ class CompletedLBP(RingOperator):
                 pixels = np.ldexp(pixels, -exponents[:, np.newaxis, np.newaxis])
         return pixels
 
+    def _in_integers(self, prepared: Array) -> bool:
+        """Whether integer weights will do. After smoothing, they err far less than its rounding."""
+        fine = prepared.dtype == np.uint8 and self._ring.has_fine_integers
+        return self.mapping in _kernels.MAPPINGS and (fine or self._sigma() > 0)
+
     def _sums(self, prepared: Array, mask: Array | None, rows: slice, n_jobs: int | None) -> Array:
         """``(3, n)``: the magnitudes, levels and number of the pixels that count."""
-        magnitudes = self._ring.statistic(Stack(prepared), "magnitude", n_jobs)[:, rows]
-        levels = prepared[:, rows]
-        counts = np.full(len(levels), levels[0].size)
-        if mask is not None:
-            counted = ~self.spread_mask(mask)[:, rows]
-            magnitudes, levels, counts = magnitudes * counted, levels * counted, counted.sum((1, 2))
-        sums = np.array([counts] * 3, np.float64)
-        for values, totals in zip((magnitudes, levels), sums, strict=False):
+        counted = None if mask is None else ~self.spread_mask(mask)
+
+        def add_up(values: Array) -> Array:
+            values = values[:, rows] if counted is None else values[:, rows] * counted[:, rows]
+            totals = np.empty(len(values))
             _kernels.active.add_up(kernel_pixels(values).reshape(len(values), -1), totals)
-        return sums
+            return totals
+
+        if self._in_integers(prepared):
+            magnitudes = self._ring.row_magnitudes(prepared, counted, n_jobs)[:, rows].sum(axis=1)
+        else:
+            magnitudes = add_up(self._ring.statistic(Stack(prepared), "magnitude", n_jobs))
+        counts = prepared[0, rows].size if counted is None else counted[:, rows].sum(axis=(1, 2))
+        return np.array([magnitudes, add_up(prepared), np.full(len(prepared), counts)])
 
     def measure(self, bands: Bands) -> tuple[Array, Array]:
         ends = ranges(bands)
@@ -106,10 +112,13 @@ class CompletedLBP(RingOperator):
         sums = self._sums(prepared, stack.mask, slice(None), n_jobs) if sums is None else sums
         means = sums[:2] / np.maximum(sums[2], 1)
         # The allowances keep rounding from deciding a value that equals the mean.
-        magnitudes = ring.magnitudes(prepared, means[0] * (1 - 1e-6), self.mapping, n_jobs)
-        level = as_thresholds(means[1] - 1e-13 * np.abs(means[1]), prepared.dtype)
+        thresholds = means[0] * (1 - 1e-6)
+        levels = as_thresholds(means[1] - 1e-13 * np.abs(means[1]), prepared.dtype)
+        if self._in_integers(prepared):
+            return ring.completed(prepared, thresholds, levels, self.mapping, n_jobs)
 
-        labels: Array = (prepared >= level[:, np.newaxis, np.newaxis]).astype(dtype)
+        magnitudes = ring.magnitudes(prepared, thresholds, self.mapping, n_jobs)
+        labels: Array = (prepared >= levels[:, np.newaxis, np.newaxis]).astype(dtype)
         for codes in (magnitudes, ring.signs(prepared, self.mapping, n_jobs)):
             labels *= dtype.type(math.isqrt(self.n_labels // 2))
             labels += codes

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _kernels
-from .._core.dtypes import as_small_integers, kernel_pixels
+from .._core.dtypes import as_small_integers, kernel_pixels, narrowest
 from .._core.immutable import derived
-from .._core.memory import allocate, in_units
+from .._core.memory import allocate, contiguous, in_units
 from .._core.parallel import in_chunks
 from .._core.parameters import check_axes, check_choice, check_integer, check_number
 from .._core.stacks import Stack
 from .._core.types import Array
-from .mappings import check_mapping, label_type, map_codes
+from .mappings import check_mapping, count_labels, label_type, map_codes
 from .weights import BYTE_RANGE, integer_weights
 
 LARGEST_RADIUS = 1024
@@ -89,6 +89,27 @@ class Neighborhood:
         """A bit for each neighbor that differs from the center by its image's threshold or more."""
         options = (thresholds.astype(np.float32),)
         return self._mapped(_kernels.active.magnitude_codes, pixels, options, mapping, n_jobs)
+
+    def completed(
+        self, pixels: Array, thresholds: Array, levels: Array, mapping: Any, n_jobs: int | None
+    ) -> Array:
+        """The labels of `CompletedLBP` in one pass over uint8 or uint16, with integer weights."""
+        n_codes = count_labels(self.points, mapping)
+        options = thresholds.astype(np.float32), levels.astype(np.uint16), mapping, n_codes
+        dtype = narrowest(2 * n_codes**2)
+        return self._scan(_kernels.active.completed_labels, pixels, options, dtype, n_jobs)
+
+    def row_magnitudes(self, pixels: Array, counted: Array | None, n_jobs: int | None) -> Array:
+        """For a stack of uint8 or uint16, each row's sum of the counted pixels' "magnitude"."""
+        totals = np.zeros(pixels.shape[:2])
+        kept = None if counted is None else contiguous(counted.view(np.uint8), np.uint8)
+        self._fill(_kernels.active.add_up_magnitudes, pixels, (kept,), totals, n_jobs)
+        return totals
+
+    @derived
+    def has_fine_integers(self) -> bool:
+        """Whether the integer weights are as close to the true ones as float32 would be."""
+        return bool((self.taps[:, 8] <= 1e-7 * self.taps[:, 10:14].sum(axis=1)).all())
 
     def statistic(self, stack: Stack, name: str, n_jobs: int | None = 1) -> Array:
         """The "contrast", "variance" or mean "magnitude" of the neighbors, as float32."""

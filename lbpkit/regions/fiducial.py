@@ -51,6 +51,8 @@ def fiducial_points(response: Any, window: int = 25) -> Array:
 def scan(responses: Array, window: int, floors: Array) -> Array:
     """The flat indices, in no set order, of each response's points that reach its floor."""
     count, height, width = responses.shape
+    if width >= 2**30:
+        raise ValueError(f"The response has {width:,} columns; the limit is 2**30 - 1.")
     side = min(int(window) // 2 + 1, max(height, width))
     places = allocate((count * -(-height // side) * -(-width // side),), np.int64, "The points")
     found = _kernels.active.scan_fiducial(responses, side, floors, places)

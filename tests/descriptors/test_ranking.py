@@ -21,6 +21,12 @@ def test_equals_twin(level, image, size, stride, ties):
     assert ranks.dtype == np.min_scalar_type(size**2)
 
 
+@pytest.mark.parametrize(("shape", "size"), [((400, 300), 7), ((70, 200), 64), ((20, 129), 15)])
+def test_windows_slide_across_strips_and_bands(level, shape, size):
+    image = noise(*shape) // 4
+    assert_array_equal(ranking_labels(image, size)[::3, ::3], ranking_labels(image, size, stride=3))
+
+
 def test_worked_example():
     assert ranking_labels(WORKED, 3)[0, 0].tolist() == [4, 3, 2, 6, 4, 1, 9, 8, 6]
     assert ranking_labels(WORKED, 3, ties="dense")[0, 0].tolist() == [4, 3, 2, 5, 4, 1, 7, 6, 5]

@@ -8,7 +8,7 @@ from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import KNeighborsClassifier
-from strategies import noise, vector_sets
+from strategies import generators, noise, vector_sets
 
 from lbpkit import NearestNeighborClassifier
 
@@ -30,6 +30,24 @@ def test_neighbors_equal_twin_on_any_thread_count(level, pieces, rows, metric, k
     names, least = model.candidates(probes, 9)
     assert_allclose(least, np.sort(expected.reshape(12, 10, 7).min(axis=1)), 1e-5)
     assert_array_equal(names[:, 0], model.predict(probes))
+
+
+@given(
+    generators,
+    st.sampled_from([128, 131, 2500]),
+    st.sampled_from(
+        [("f4", 1), ("f4", 1e-11), ("f4", 1e30), ("f4", 1e-42), ("f8", 1), ("f8", 1e99)]
+    ),
+    st.sampled_from([0, 1e-4, 0.01, 1]),
+)
+def test_the_screen_never_hides_the_nearest(level, random, bins, kind, spread):
+    common = random.poisson(0.7, bins) * random.random(bins) ** 4
+    rows = abs(common + spread * random.poisson(0.3, (230, bins)) * random.normal(size=(230, bins)))
+    rows = (rows * kind[1]).astype(kind[0])
+    rows[[7, 200]], rows[[150, 201]], rows[[5, 202], ::2] = 0, rows[40], -0.0
+    model = NearestNeighborClassifier().fit(rows[:200], np.arange(200))
+    unscreened = [each[:, :1] for each in model.kneighbors(rows[200:], 2)]
+    assert_array_equal(model.kneighbors(rows[200:], 1), unscreened)
 
 
 @given(st.lists(st.integers(1, 40) | st.sampled_from("abc"), max_size=12))

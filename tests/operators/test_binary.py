@@ -84,6 +84,17 @@ def test_mappings_equal_twin(level, image, points, mapping):
     assert labels.max() < operator.n_labels
 
 
+@pytest.mark.parametrize("mapping", ["u2", "riu2"])
+def test_pits_and_peaks_have_their_labels_at_every_number_of_points(level, mapping):
+    image = noise(12, 40)
+    for points in range(1, 65):
+        codes = twins.codes(image, points, 2)
+        assert {0, 2**points - 1} <= set(codes.ravel().tolist())
+        assert_array_equal(
+            lbp(image, points, 2, mapping=mapping), twins.mapped(codes, points, mapping)
+        )
+
+
 def test_rotation_ranks_between_the_stored_marks():
     # 27 bits have more smallest rotations than are stored, so ranks are counted from marks.
     image, count = noise(40, 40), LBP(27, mapping="ri").n_labels
@@ -203,3 +214,11 @@ def test_bytes_on_the_unit_circle_agree_with_words_at_every_sum_and_corner(level
     squares[:, 1, 1] = centers
     image = np.hstack(squares.clip(0, 255)).astype(np.uint8)
     assert_array_equal(lbp(image), lbp(image.astype(np.uint16)))
+
+
+@pytest.mark.parametrize(
+    "ring", [(8, 2), (8, 3), (8, 4), (8, 6), (8, 8), (8, (1, 2)), (6, 1), (3, 2), (4, 1.5)], ids=str
+)
+def test_bytes_agree_with_words_on_wider_circles(level, ring):
+    image = np.random.default_rng(0).choice([*[0, 255] * 60, *range(256)], (600, 1100))
+    assert_array_equal(lbp(image.astype("u1"), *ring), lbp(image.astype("u2"), *ring))

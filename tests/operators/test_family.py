@@ -12,6 +12,8 @@ from sklearn.base import clone
 from strategies import images, keywords, noise, rings, wide_rings
 
 import lbpkit as lk
+from lbpkit.filters.scaling import unit_range
+from lbpkit.filters.separable import smooth
 
 SQUARE = [(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)]
 thresholds = st.sampled_from([0, 1, 5, 0.02, 2.5, 300, 257 * 100, 40000])
@@ -117,6 +119,34 @@ def test_completed(level, image, ring):
     assert_array_equal(
         lk.CompletedLBP(*ring, smoothing=0)(image), (center * n + magnitude) * n + sign
     )
+
+
+@given(
+    images(),
+    st.sampled_from([(8, 2, "riu2"), (8, 8, "u2"), (5, 3, None), (24, 3, "u2"), (40, 5, "riu2")]),
+    st.booleans(),
+)
+def test_completed_labels_its_own_smoothed_levels(level, image, settings, masked):
+    points, radius, mapping = settings
+    mask = np.zeros(image.shape, bool)
+    mask[:1, 1::97] = masked
+    operator = lk.CompletedLBP(points, radius, mapping=mapping)
+    labels = operator(np.ma.MaskedArray(image, mask))
+    assume(not labels.mask.all())
+    ends = np.array([[image[~mask].min()], [image[~mask].max()]], float)
+    smoothed = smooth(
+        unit_range(np.where(mask, 0, image).astype(image.dtype)[None], ends), radius / 3
+    )
+    values, kept = np.rint(smoothed[0] * np.float32(65535)).astype(float), ~labels.mask
+    sizes = abs(twins.differences(values, points, radius)[0])
+    bound, n = sizes[:, kept].mean() * (1 - 1e-6), lk.LBP(points, mapping=mapping).n_labels
+    sign, magnitude = (
+        twins.mapped(each, points, mapping)
+        for each in (twins.codes(values, points, radius), twins.pack(sizes >= bound))
+    )
+    expected = ((values >= values[kept].mean()) * n + magnitude) * n + sign
+    clear = kept & ((abs(sizes - bound) > 1e-4 * bound).all(axis=0) | (bound == 0))
+    assert_array_equal(labels.data[clear], expected[clear])
 
 
 def test_completed_smooths_wide_rings_and_ignores_the_scale():

@@ -6,6 +6,10 @@ ctypedef fused bin_t:
     uint32_t
     float
 
+ctypedef fused tally_t:
+    uint8_t
+    uint32_t
+
 cdef enum:
     COUNTS
     L1
@@ -41,30 +45,49 @@ cdef inline void write_histogram(
                 target[i] = sqrtf(target[i])
 
 
-cdef inline void count_box(
+cdef inline void count_in_turns(
     const label_t* corner, Py_ssize_t slice_step, Py_ssize_t row_step, Py_ssize_t depth,
-    Py_ssize_t height, Py_ssize_t width, Py_ssize_t bins, uint32_t* counts,
+    Py_ssize_t height, Py_ssize_t width, Py_ssize_t apart, tally_t* first,
 ) noexcept nogil:
-    # A run of one label would wait on one counter, so large boxes take turns among four.
-    cdef Py_ssize_t x, z, _, apart = bins if depth * height * width > 3 * bins else 0
+    """A run of one label would wait on one counter, so pixels take turns among four tallies."""
+    cdef Py_ssize_t x, z, _
     cdef const label_t* row
-    cdef uint32_t* second = counts + apart
-    cdef uint32_t* third = second + apart
-    cdef uint32_t* fourth = third + apart
-    memset(counts, 0, (bins + 3 * apart) * sizeof(uint32_t))
+    cdef tally_t* second = first + apart
+    cdef tally_t* third = second + apart
+    cdef tally_t* fourth = third + apart
     for z in range(depth):
         row = corner + z * slice_step
         for _ in range(height):
             for x in range(0, width - 3, 4):
-                counts[row[x]] += 1
+                first[row[x]] += 1
                 second[row[x + 1]] += 1
                 third[row[x + 2]] += 1
                 fourth[row[x + 3]] += 1
             for x in range(width & ~3, width):
-                counts[row[x]] += 1
+                first[row[x]] += 1
             row += row_step
+
+
+cdef inline void count_box(
+    const label_t* corner, Py_ssize_t slice_step, Py_ssize_t row_step, Py_ssize_t depth,
+    Py_ssize_t height, Py_ssize_t width, Py_ssize_t bins, uint32_t* counts,
+) noexcept nogil:
+    cdef Py_ssize_t x, area = depth * height * width, apart = rounded_up(bins, LANES)
+    cdef uint8_t* small = <uint8_t*>(counts + apart)
+    # Tallies of bytes are quick to clear and to add up. The first takes what is left of each row.
+    if bins < 2 * area and depth * height * (width // 4 + width % 4) < 256:
+        memset(small, 0, 4 * apart)
+        count_in_turns(corner, slice_step, row_step, depth, height, width, apart, small)
+        for x in range(apart):
+            counts[x] = <uint16_t>(
+                small[x] + small[apart + x] + small[2 * apart + x] + small[3 * apart + x]
+            )
+        return
+    apart = bins if area > 3 * bins else 0
+    memset(counts, 0, (bins + 3 * apart) * sizeof(uint32_t))
+    count_in_turns(corner, slice_step, row_step, depth, height, width, apart, counts)
     for x in range(apart):
-        counts[x] += second[x] + third[x] + fourth[x]
+        counts[x] += counts[apart + x] + counts[2 * apart + x] + counts[3 * apart + x]
 
 
 cdef void count_stack(
@@ -112,7 +135,7 @@ def count_boxes(labels, boxes, norm_name, out, Py_ssize_t start, Py_ssize_t stop
     steps[0] = source.buffer.strides[0] // itemsize
     steps[1] = source.buffer.strides[1] // itemsize
     steps[2] = source.buffer.strides[axes - 1] // itemsize
-    cdef Scratch scratch = Scratch(4 * (target.buffer.shape[2] + 1) * sizeof(uint32_t), False)
+    cdef Scratch scratch = Scratch(4 * (target.buffer.shape[2] + LANES) * sizeof(uint32_t), False)
     cdef uint32_t* counts = <uint32_t*>scratch.data
     cdef const int64_t* corners = <const int64_t*>listed.buffer.buf
     cdef const void* data = source.buffer.buf

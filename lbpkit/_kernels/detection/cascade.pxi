@@ -16,6 +16,7 @@ cdef void scan_windows(
 ) noexcept nogil:
     """Sum up BYTE_LANES windows. Window i reads planes[i + offsets]."""
     cdef ByteSums sums
+    cdef uint8_t group_sums[BYTE_LANES]
     cdef int16_t totals[BYTE_LANES]
     cdef int16_t least, limit
     cdef Py_ssize_t stage, group, at, x
@@ -26,8 +27,9 @@ cdef void scan_windows(
             clear_sums(&sums)
             for at in range(GROUP_SIZE):
                 add_looked_up(&sums, tables + 16 * (group + at), planes + offsets[group + at])
+            store_sums(group_sums, &sums)
             for x in range(BYTE_LANES):
-                totals[x] += (<const uint8_t*>&sums)[x]
+                totals[x] += group_sums[x]
         least, limit = REJECTED, limits[stage]
         for x in range(BYTE_LANES):
             totals[x] = totals[x] if totals[x] <= limit else <int16_t>REJECTED

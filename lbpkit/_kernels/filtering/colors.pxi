@@ -13,6 +13,11 @@ cdef inline int32_t rounded_level(float value, int32_t full) noexcept nogil:
     return min(max(float_bits(value + <float>12582912) - 0x4B400000, 0), full)
 
 
+cdef inline uint32_t rounded_byte(float value) noexcept nogil:
+    """Of a value that is not negative. The two bytes above it are zero, but not the highest."""
+    return min(float_bits(value + <float>8388608), 0x4B0000FF)
+
+
 cdef inline void convert_color(
     real red, real green, real blue, int space, real full, real* out
 ) noexcept nogil:
@@ -52,8 +57,7 @@ cdef inline void convert_bytes(
         else:
             convert_color[float](<float>red, <float>green, <float>blue, space, 255, made)
             words[x] = (
-                rounded_level(made[0], 255) | rounded_level(made[1], 255) << 8
-                | rounded_level(made[2], 255) << 16
+                rounded_byte(made[0]) | rounded_byte(made[1]) << 8 | rounded_byte(made[2]) << 16
             )
     if space == GRAY:
         for x in range(WORD_LANES):

@@ -21,21 +21,29 @@ cdef inline void run_maxima(
         higher_of(rows + k * step, maxima + (k - 1) * width, width, maxima + k * width)
 
 
-cdef inline real highest(const real* line, Py_ssize_t left, Py_ssize_t right) noexcept nogil:
-    cdef real one = -INFINITY, other = -INFINITY
-    while left < right:  # from both ends, which halves the chain
-        right -= 1
-        one, other = max(one, line[left]), max(other, line[right])
-        left += 1
-    return max(one, other)
+cdef inline bint is_beaten(
+    real value, const real* later, const real* earlier, const real* also_earlier, int32_t count,
+    const real* own_row, int32_t before,
+) noexcept nogil:
+    """By `count` values of three lines, or by those `before` it. No branch depends on a value."""
+    cdef int32_t first, x, beaten = 0
+    for first from 0 <= first < count by LANES:
+        for x in range(LANES):
+            beaten |= (
+                ((later[x] > value) | (earlier[x] >= value) | (also_earlier[x] >= value))
+                & (x < count - first) | (own_row[x] >= value) & (x < before - first)
+            )
+        later, earlier, own_row = later + LANES, earlier + LANES, own_row + LANES
+        also_earlier += LANES
+    return beaten
 
 
 cdef Py_ssize_t list_peaks(
     const real* line, const real* first_row, Py_ssize_t width, Py_ssize_t reach, real* work,
-    int64_t* peaks,
+    int32_t* peaks,
 ) noexcept nogil:
     """The columns at which `line` is the highest within reach. `work` holds six lines."""
-    cdef Py_ssize_t x, span = 1, count = 0, length
+    cdef Py_ssize_t x, span = 1, length
     cdef real* wide = work
     cdef real* spare = work + 3 * width
     cdef uint8_t* marks
@@ -54,32 +62,31 @@ cdef Py_ssize_t list_peaks(
     for x in range(1, width):
         # An equal pixel to the left in the first row comes earlier, which thins out a plateau.
         marks[x] = (line[x] >= wide[x]) & ((line[x] > first_row[x - 1]) | (reach == 0))
-    for x in range(width):
-        peaks[count] = x
-        count += marks[x]
-    return count
+    return list_marks(marks, width, 0, peaks)
 
 
 cdef Py_ssize_t scan_response(
     const real* response, Py_ssize_t height, Py_ssize_t width, Py_ssize_t reach, double floor,
-    real* work, int64_t* peaks, int64_t* places,
+    real* work, int32_t* peaks, int64_t* places,
 ) noexcept nogil:
     cdef Py_ssize_t side = min(reach + 1, height), size = side * width, found = 0, kept = 0
     cdef real* above = work + 6 * width  # upward from the band's top
     cdef real* own = above + size  # downward from its top
     cdef real* below = own + size  # downward from its bottom
+    cdef real* lowest = below + size  # stands in for a line that is not there
     cdef const real* band
     cdef real value
     # The mean of a constant response has to be exact. In float64, sums of one float32 value are.
     cdef double origin = response[0] if real is double else 0, total = 0
-    cdef Py_ssize_t top, rows, next_rows, i, x, y, row, left, right, up, down
+    cdef Py_ssize_t top, rows, next_rows, i, x, y, row, left, up, down
+    for x in range(width + LANES):
+        lowest[x] = -INFINITY
     run_maxima(response, side, width, width, below)
     for top from 0 <= top < height by side:
         band, own, below = response + top * width, below, own
         rows = min(side, height - top)
         next_rows = min(side, height - top - rows)
-        for y in range(rows):
-            total += total_of(band + y * width, width, origin)
+        total += total_of(band, rows * width, origin)
         if not fabs(total) < INFINITY:  # before NaN can hide one point from another
             return -1
         if top:
@@ -94,12 +101,13 @@ cdef Py_ssize_t scan_response(
             for y in range(rows - 1):
                 row += own[y * width + x] < value
             up, down = reach - row if top else 0, min(row, next_rows)
-            left, right = max(x - reach, 0), min(x + reach + 1, width)
-            if not (
-                (down and highest(below + (down - 1) * width, left, right) > value)
-                or (up and highest(above + (up - 1) * width, left, right) >= value)
-                or (row and highest(own + (row - 1) * width, left, right) >= value)
-                or highest(own + row * width, left, x) >= value
+            left = max(x - reach, 0)
+            if not is_beaten(
+                value, left + (below + (down - 1) * width if down else lowest),
+                left + (above + (up - 1) * width if up else lowest),
+                left + (own + (row - 1) * width if row else lowest),
+                <int32_t>(min(x + reach + 1, width) - left), own + row * width + left,
+                <int32_t>(x - left),
             ):
                 places[found] = (top + row) * width + x
                 found += 1
@@ -116,13 +124,13 @@ def scan_fiducial(
 ):
     """Writes the points' flat indices. Returns their number, or -1 if a mean is not finite."""
     cdef Py_ssize_t height = responses.shape[1], width = responses.shape[2], i, found = 0, total = 0
-    cdef Scratch work = Scratch((6 + 3 * min(side, height)) * width * sizeof(real), False)
-    cdef Scratch peaks = Scratch(width * sizeof(int64_t), False)
+    cdef Scratch work = Scratch(((7 + 3 * min(side, height)) * width + LANES) * sizeof(real), False)
+    cdef Scratch peaks = Scratch(width * sizeof(int32_t), False)
     with nogil:
         for i in range(responses.shape[0]):
             found = scan_response(
                 &responses[i, 0, 0], height, width, side - 1, floors[i], <real*>work.data,
-                <int64_t*>peaks.data, &places[total],
+                <int32_t*>peaks.data, &places[total],
             )
             if found < 0:
                 break

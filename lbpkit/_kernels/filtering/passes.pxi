@@ -64,18 +64,30 @@ def recover_bytes(const real[::1] values, real factor, real divisor, uint8_t[::1
     return not unlike
 
 
+cdef inline void unit_values(
+    const pixel* source, Py_ssize_t count, double low, double high, float* target
+) noexcept nogil:
+    """`low` and `high` become 0 and 1. Masked pixels may lie beyond them, and are clipped."""
+    cdef double span = high - low if high > low else 1
+    cdef float short_low, short_span
+    cdef Py_ssize_t x
+    if pixel is uint8_t or pixel is uint16_t:
+        # A quotient of two float32 values is the same, whether or not it passes through float64.
+        if 0 <= low < high < 65536 and low == <int32_t>low and high == <int32_t>high:
+            short_low, short_span = <float>low, <float>span
+            for x in range(count):
+                target[x] = min(max(source[x] - short_low, <float>0), short_span) / short_span
+            return
+    for x in range(count):
+        target[x] = <float>min(max((source[x] - low) / span, 0.0), 1.0)
+
+
 def scale_to_unit(const pixel[:, ::1] images, const double[:, :] ends, float[:, ::1] out):
-    """ends[:, i] become 0 and 1 in image i. Masked pixels may lie beyond them, and are clipped."""
-    cdef const pixel* source
-    cdef float* target
-    cdef double low, span
-    cdef Py_ssize_t i, x
+    """ends[:, i] become 0 and 1 in image i."""
+    cdef Py_ssize_t i
     with nogil:
         for i in range(images.shape[0]):
-            source, target, low = &images[i, 0], &out[i, 0], ends[0, i]
-            span = ends[1, i] - low if ends[1, i] > low else 1
-            for x in range(images.shape[1]):
-                target[x] = <float>min(max((source[x] - low) / span, 0.0), 1.0)
+            unit_values(&images[i, 0], images.shape[1], ends[0, i], ends[1, i], &out[i, 0])
 
 
 cdef inline double total_of(const pixel* vector, Py_ssize_t bins, double origin) noexcept nogil:
@@ -97,7 +109,17 @@ cdef inline double total_of(const pixel* vector, Py_ssize_t bins, double origin)
 
 
 def add_up(const pixel[:, ::1] images, double[::1] totals):
-    cdef Py_ssize_t i
+    cdef const pixel* source
+    cdef uint32_t partial
+    cdef Py_ssize_t i, first, x
     with nogil:
         for i in range(images.shape[0]):
-            totals[i] = total_of(&images[i, 0], images.shape[1], 0)
+            if pixel is float or pixel is double:
+                totals[i] = total_of(&images[i, 0], images.shape[1], 0)
+            else:
+                totals[i] = 0
+                for first from 0 <= first < images.shape[1] by 65536:  # so few that 32 bits will do
+                    source, partial = &images[i, first], 0
+                    for x in range(min(65536, images.shape[1] - first)):
+                        partial += source[x]
+                    totals[i] += partial

@@ -17,26 +17,42 @@
 
 cdef struct Member:
     int32_t corner
-    uint16_t bit
-    SquareWeights weights
+    uint32_t bit
+    uint32_t weights[2]
     int32_t down, across  # the steps within its square
     Py_ssize_t bounds  # how far the bound on its error lies from the center
 
 cdef struct ScaleGroup:  # members of one kind and one scale, such as mirrored neighbors
     const Member* stop
-    int32_t scale
+    uint32_t scales[2]
+    uint32_t limit  # for `WithSizes`
 
 cdef struct Word:
     # Up to 16 neighbors, whose bits fill one 16-bit lane: whole ones, sure ones, doubtful ones.
     const Neighbor* neighbors
     int16_t offset
-    uint16_t everyone
+    uint16_t everyone, limit
     Py_ssize_t first_plane, n_planes
     Member members[16]
     ScaleGroup groups[16]
     const Member* whole_stop
     const ScaleGroup* sure_stop
     const ScaleGroup* doubtful_stop
+
+# An argument of one of these types has the loop compiled for that case, with fewer registers.
+cdef struct InImage:
+    char unused
+
+cdef struct InVolume:
+    char unused
+
+cdef struct WithSizes:  # in an image; a second code has the differences that reach the limit
+    char unused
+
+ctypedef fused case_t:
+    InImage
+    InVolume
+    WithSizes
 
 
 cdef inline bint is_sure(Sampler sampler, const Neighbor* neighbor) noexcept nogil:
@@ -65,8 +81,8 @@ cdef Member* append_neighbors(
     while chosen:
         p = lowest_bit(chosen)
         chosen &= chosen - 1
-        member.corner, member.bit = <int32_t>neighbors[p].corners[0], <uint16_t>(1 << p)
-        member.weights = neighbors[p].integers
+        member.corner, member.bit = <int32_t>neighbors[p].corners[0], 0x10001U << p
+        memcpy(member.weights, neighbors[p].integers, sizeof(member.weights))
         member.down = <int32_t>sampler.down(neighbors[p].normal)
         member.across = <int32_t>sampler.across(neighbors[p].normal)
         member.bounds = member.corner + (1 + plane_of(sampler, &neighbors[p])) * sampler.size
@@ -99,7 +115,8 @@ cdef void sort_neighbors(
                     ) << other
                 member = append_neighbors(sampler, neighbors, alike & waiting, member)
                 waiting &= ~alike
-                group.stop, group.scale = member, neighbors[p].scale
+                group.stop = member
+                group.scales[0], group.scales[1] = neighbors[p].scale, neighbors[p].scale << 16
                 group += 1
     word.doubtful_stop = group
 
@@ -127,15 +144,6 @@ cdef void bound_errors(
         if plane_of(sampler, neighbor) == plane and not is_sure(sampler, neighbor):
             drift = max(drift, neighbor.drift)
             safe_range = min(safe_range, neighbor.safe_range)
-    if drift and safe_range == 0 and sampler.itemsize == 1:
-        # Any bound will do that is zero for a flat square. A drift is below ½ and the range at most
-        # twice this one, which for bytes is still small enough for few sums to fall within it.
-        for i in range(count):
-            bounds[i] = (
-                (tile[i] ^ tile[i + across]) | (tile[i] ^ tile[i + down])
-                | (tile[i] ^ tile[i + down + across])
-            )
-        return
     for i in range(count if drift else 0):
         least = min(min(tile[i], tile[i + across]), min(tile[i + down], tile[i + down + across]))
         most = max(max(tile[i], tile[i + across]), max(tile[i + down], tile[i + down + across]))
@@ -144,13 +152,13 @@ cdef void bound_errors(
 
 
 cdef void look_again(
-    const int16_t* center, const Word* word, const uint16_t* doubts, uint16_t* below
+    const int16_t* center, const Word* word, const uint16_t* doubts, uint16_t* codes
 ) noexcept nogil:
     cdef uint32_t pending = 0, doubt
     cdef uint64_t four
     cdef Py_ssize_t x, p, first
     # A bit for every four pixels spares most of the hard-to-predict branches.
-    for x in range(WORD_LANES // 4):
+    for x in range(VECTOR_BYTES // 4):
         memcpy(&four, doubts + 4 * x, 8)
         pending |= <uint32_t>(four != 0) << x
     while pending:
@@ -158,131 +166,150 @@ cdef void look_again(
         pending &= pending - 1
         for x in range(first, first + 4):
             doubt = doubts[x]
-            below[x] |= doubts[x]
+            codes[x] &= ~doubts[x]
             while doubt:
                 p = lowest_bit(doubt)
                 doubt &= doubt - 1
-                below[x] ^= reaches(center + x, &word.neighbors[p], center[x] + word.offset) << p
+                codes[x] |= reaches(center + x, &word.neighbors[p], center[x] + word.offset) << p
 
 
-cdef inline void set_bit(
-    const int16_t* masks, const Member* member, uint16_t* codes
-) noexcept nogil:
-    cdef Py_ssize_t x
-    for x in range(WORD_LANES):
-        codes[x] |= member.bit & <uint16_t>masks[x]
-
-
-cdef inline void integer_signs(
-    const int16_t* row, Py_ssize_t columns, const Word* word, bint doubtful, bint volume,
+cdef void integer_signs(
+    const case_t* _case, const int16_t* row, Py_ssize_t columns, const Word* word,
     uint8_t* planes, Py_ssize_t pitch,
 ) noexcept nogil:
-    cdef int16_t reference[WORD_LANES]
-    cdef int16_t excess[WORD_LANES]
-    cdef int16_t masks[WORD_LANES]
-    cdef uint16_t below[WORD_LANES]
-    cdef uint16_t doubt[WORD_LANES]
-    cdef uint16_t settled[WORD_LANES]
-    cdef uint16_t unsettled[WORD_LANES]
-    cdef Levels levels
-    cdef uint16_t everyone = word.everyone
-    cdef int16_t offset = word.offset
+    """Two vectors of pixels at a time, whose codes fill a vector of each plane."""
+    cdef Vector reference[2]
+    cdef Vector below[2]
+    cdef Vector doubt[2]
+    cdef Vector near[2]
+    cdef SquareSums levels[2]
+    cdef uint16_t codes[VECTOR_BYTES]
+    cdef uint16_t doubts[VECTOR_BYTES]
+    cdef Vector excess, negative, unsure, small, everyone = splat16(word.everyone)
+    cdef Vector whole_limit = splat16(word.limit ^ 0x8000)  # the comparison is signed
+    cdef SquareSums sums
     cdef const int16_t* center
-    cdef const int16_t* top
+    cdef const int16_t* at
     cdef const Member* member
     cdef const ScaleGroup* group
-    cdef Py_ssize_t first, x, n_planes = word.n_planes
+    cdef Py_ssize_t first, v, n_planes = word.n_planes
     cdef Py_ssize_t down = word.members[0].down, across = 1  # in an image, all squares are alike
     planes += word.first_plane * pitch
-    for first from 0 <= first < columns by WORD_LANES:
+    for first from 0 <= first < columns by VECTOR_BYTES:
         center = row + first
         member = &word.members[0]
         group = &word.groups[0]
-        for x in range(WORD_LANES):
-            below[x] = 0
-            reference[x] = center[x]
-        if offset:
-            for x in range(WORD_LANES):
-                reference[x] = <int16_t>(center[x] + offset)
-                below[x] = everyone & -<uint16_t>(reference[x] < center[x])  # past the top level
-        while member < word.whole_stop:
-            for x in range(WORD_LANES):
-                masks[x] = -(center[member.corner + x] < reference[x])
-            set_bit(masks, member, below)
+        for v in range(2):
+            reference[v], below[v] = load(center + v * VECTOR_WORDS), splat16(0)
+            if case_t is WithSizes:
+                near[v] = splat16(0)
+        if case_t is not WithSizes and word.offset:
+            for v in range(2):
+                excess, reference[v] = reference[v], add16(reference[v], splat16(word.offset))
+                below[v] = bits_and(everyone, greater16(excess, reference[v]))  # past the top level
+        while member != word.whole_stop:
+            for v in range(2):
+                at = center + member.corner + v * VECTOR_WORDS
+                below[v] = with_bit(below[v], greater16(reference[v], load(at)), member.bit)
+                if case_t is WithSizes:
+                    excess = bits_xor(apart16(load(at), reference[v]), splat16(0x8000))
+                    near[v] = with_bit(near[v], greater16(whole_limit, excess), member.bit)
             member += 1
 
-        while group < word.sure_stop:
-            scale_levels(reference, group.scale, &levels)
-            while member < group.stop:
-                top = center + member.corner
-                if volume:
+        while group != word.sure_stop:
+            for v in range(2):
+                levels[v] = scaled(reference[v], group.scales)
+            while member != group.stop:
+                if case_t is InVolume:
                     down, across = member.down, member.across
-                mark_squares(top, top + down, across, &member.weights, &levels, masks)
-                set_bit(masks, member, below)
+                for v in range(2):
+                    at = center + member.corner + v * VECTOR_WORDS
+                    sums = weighed(at, down, across, member.weights)
+                    below[v] = with_bit(below[v], are_below(sums, levels[v]), member.bit)
+                    if case_t is WithSizes:
+                        small = are_near(sums, levels[v], group.limit)
+                        near[v] = with_bit(near[v], small, member.bit)
                 member += 1
             group += 1
 
-        if doubtful:
-            for x in range(WORD_LANES):
-                doubt[x] = 0
-            while group < word.doubtful_stop:
-                scale_levels(reference, group.scale, &levels)
-                while member < group.stop:
-                    top = center + member.corner
-                    if volume:
-                        down, across = member.down, member.across
-                    weigh_squares(top, top + down, across, &member.weights, &levels, excess)
-                    for x in range(WORD_LANES):
-                        masks[x] = excess[x] >> 15
-                    set_bit(masks, member, below)
-                    for x in range(WORD_LANES):
-                        masks[x] = -(<int16_t>(excess[x] ^ masks[x]) < center[member.bounds + x])
-                    set_bit(masks, member, doubt)
-                    member += 1
-                group += 1
-            # Copies, since an array whose address is passed on cannot stay in registers.
-            for x in range(WORD_LANES):
-                unsettled[x] = doubt[x]
-            if any_set(unsettled):
-                for x in range(WORD_LANES):
-                    settled[x] = below[x]
-                look_again(center, word, unsettled, settled)
-                for x in range(WORD_LANES):
-                    below[x] = settled[x]
+        doubt[0] = doubt[1] = splat16(0)
+        while group != word.doubtful_stop:
+            for v in range(2):
+                levels[v] = scaled(reference[v], group.scales)
+            while member != group.stop:
+                if case_t is InVolume:
+                    down, across = member.down, member.across
+                for v in range(2):
+                    at = center + v * VECTOR_WORDS
+                    sums = weighed(at + member.corner, down, across, member.weights)
+                    excess = excesses(sums, levels[v])
+                    negative = greater16(splat16(0), excess)
+                    unsure = greater16(load(at + member.bounds), bits_xor(excess, negative))
+                    below[v] = with_bit(below[v], negative, member.bit)
+                    doubt[v] = with_bit(doubt[v], unsure, member.bit)
+                    if case_t is WithSizes:
+                        small = are_near(sums, levels[v], group.limit)
+                        near[v] = with_bit(near[v], small, member.bit)
+                member += 1
+            group += 1
 
-        for x in range(WORD_LANES):
-            below[x] ^= everyone
-        split_codes(&below[0], WORD_LANES, n_planes, planes + first, pitch)
+        for v in range(2):
+            store(codes + v * VECTOR_WORDS, bits_xor(below[v], everyone))
+        if any_equal8(min8(bits_or(doubt[0], doubt[1]), splat8(1)), splat8(1)):
+            for v in range(2):
+                store(doubts + v * VECTOR_WORDS, doubt[v])
+            look_again(center, word, doubts, codes)
+        split_codes(&codes[0], VECTOR_BYTES, n_planes, planes + first, pitch)
+        if case_t is WithSizes:
+            for v in range(2):
+                store(codes + v * VECTOR_WORDS, bits_xor(near[v], everyone))
+            split_codes(
+                &codes[0], VECTOR_BYTES, n_planes, planes + MOST_PLANES * pitch + first, pitch
+            )
 
 
 cdef void opposed_signs(
     const int16_t* row, Py_ssize_t columns, Py_ssize_t stride, const Comparison* comparison,
     const Target* target, uint8_t* planes, Py_ssize_t pitch,
 ) noexcept nogil:
-    cdef int16_t masks[WORD_LANES]
-    cdef uint16_t below[WORD_LANES]
-    cdef Levels levels
+    cdef Vector below[2]
+    cdef uint16_t codes[VECTOR_BYTES]
+    cdef Vector holds, extra
+    cdef SquareSums levels
     cdef int16_t offset = <int16_t>comparison.offset
     cdef const Neighbor* neighbor
     cdef const Neighbor* rival
     cdef const int16_t* top
     cdef const int16_t* other
-    cdef Py_ssize_t first, p, x
-    for first from 0 <= first < columns by WORD_LANES:
-        for x in range(WORD_LANES):
-            below[x] = 0
+    cdef Py_ssize_t first, p, v
+    for first from 0 <= first < columns by VECTOR_BYTES:
+        below[0] = below[1] = splat16(0)
         for p in range(target.points):
             neighbor, rival = &comparison.neighbors[p], &comparison.rivals[p]
-            top, other = row + first + neighbor.corners[0], row + first + rival.corners[0]
-            if neighbor.scale == 0:
-                for x in range(WORD_LANES):
-                    masks[x] = -(top[x] < <int16_t>(other[x] + offset))
-            else:
-                square_levels(other, other + stride, &rival.integers, offset * rival.scale, &levels)
-                mark_squares(top, top + stride, 1, &neighbor.integers, &levels, masks)
-            for x in range(WORD_LANES):
-                below[x] |= <uint16_t>(1 << p) & <uint16_t>masks[x]
-        split_codes(&below[0], WORD_LANES, target.n_planes, planes + first, pitch)
+            extra = splat32(offset * rival.scale)
+            for v in range(2):
+                top = row + first + v * VECTOR_WORDS + neighbor.corners[0]
+                other = row + first + v * VECTOR_WORDS + rival.corners[0]
+                if neighbor.scale == 0:
+                    holds = greater16(add16(load(other), splat16(offset)), load(top))
+                else:
+                    levels = weighed(other, stride, 1, rival.integers)
+                    levels.even, levels.odd = add32(levels.even, extra), add32(levels.odd, extra)
+                    holds = are_below(weighed(top, stride, 1, neighbor.integers), levels)
+                below[v] = with_bit(below[v], holds, 0x10001U << p)
+        for v in range(2):
+            store(codes + v * VECTOR_WORDS, below[v])
+        split_codes(&codes[0], VECTOR_BYTES, target.n_planes, planes + first, pitch)
+
+
+cdef Py_ssize_t sort_words(Sampler sampler, double offset, Word* words) noexcept nogil:
+    """Returns how many planes of bounds they need."""
+    cdef Py_ssize_t i, n_bounds = 0
+    for i in range((sampler.points + 15) // 16):
+        sort_neighbors(sampler, 16 * i, offset, &words[i])
+        if words[i].doubtful_stop != words[i].sure_stop:
+            n_bounds = sampler.itemsize * (3 if sampler.reach_frames else 1)
+    return n_bounds
 
 
 cdef int scan_integers(
@@ -290,12 +317,9 @@ cdef int scan_integers(
 ) except -1:
     cdef Word words[MOST_POINTS >> 4]
     cdef Py_ssize_t n_words = (sampler.points + 15) // 16 if comparison.rivals == NULL else 0
-    cdef Py_ssize_t pitch = sampler.most_columns, n_bounds = 0, columns, z, y, i
+    cdef Py_ssize_t n_bounds = sort_words(sampler, comparison.offset, words) if n_words else 0
+    cdef Py_ssize_t pitch = sampler.most_columns, columns, z, y, i
     cdef bint volume = sampler.reach_frames > 0
-    for i in range(n_words):
-        sort_neighbors(sampler, 16 * i, comparison.offset, &words[i])
-        if words[i].doubtful_stop != words[i].sure_stop:
-            n_bounds = sampler.itemsize * (3 if volume else 1)
     cdef Scratch scratch = Scratch(MOST_PLANES * pitch + 2 * (1 + n_bounds) * sampler.size)
     cdef uint8_t* planes = <uint8_t*>scratch.data
     cdef int16_t* tile = <int16_t*>(planes + MOST_PLANES * pitch)
@@ -312,14 +336,9 @@ cdef int scan_integers(
                             row, columns, sampler.stride, comparison, target, planes, pitch
                         )
                     for i in range(n_words):
-                        # Constants leave the usual cases more registers.
-                        if volume and n_bounds:
-                            integer_signs(row, columns, &words[i], True, True, planes, pitch)
-                        elif volume:
-                            integer_signs(row, columns, &words[i], False, True, planes, pitch)
-                        elif n_bounds:
-                            integer_signs(row, columns, &words[i], True, False, planes, pitch)
+                        if volume:
+                            integer_signs(<InVolume*>NULL, row, columns, &words[i], planes, pitch)
                         else:
-                            integer_signs(row, columns, &words[i], False, False, planes, pitch)
+                            integer_signs(<InImage*>NULL, row, columns, &words[i], planes, pitch)
                     store_codes(planes, pitch, columns, target, sampler.place(z, y))
     return 0

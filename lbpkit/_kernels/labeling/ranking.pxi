@@ -7,6 +7,7 @@ ctypedef fused rank_t:
 
 cdef enum:
     RANK_LANES = 128
+    LARGEST_WINDOW = 64
 
 ctypedef fused counter_t:
     uint8_t
@@ -86,27 +87,72 @@ cdef inline void gather_windows(
             values += 2 * RANK_LANES
 
 
-cdef inline void scatter_ranks(
+cdef inline void interleave_rows(const Vector* rows, Vector* mixed) noexcept nogil:
+    """Four times over, this transposes each block of sixteen rows."""
+    cdef Py_ssize_t i
+    for i in range(8):
+        mixed[2 * i] = interleave_low8(rows[i], rows[8 + i])
+        mixed[2 * i + 1] = interleave_high8(rows[i], rows[8 + i])
+
+
+cdef inline void scatter_bytes(
+    const uint8_t* ranks, Py_ssize_t area, Py_ssize_t count, uint8_t* target
+) noexcept nogil:
+    """Sixteen ranks of each of up to a vector of windows."""
+    cdef Vector rows[16]
+    cdef Vector mixed[16]
+    cdef uint8_t blocks[16][VECTOR_BYTES]
+    cdef Py_ssize_t i, first
+    for i in range(16):
+        rows[i] = load(ranks + i * RANK_LANES)
+    for i in range(2):
+        interleave_rows(rows, mixed)
+        interleave_rows(mixed, rows)
+    for i in range(16):
+        store(blocks[i], rows[i])
+    for first from 0 <= first < count by 16:
+        if count - first >= 16:
+            for i in range(16):
+                memcpy(target + (first + i) * area, &blocks[i][first], 16)
+        else:
+            for i in range(count - first):
+                memcpy(target + (first + i) * area, &blocks[i][first], 16)
+
+
+cdef inline void scatter_words(
     const rank_t* ranks, Py_ssize_t area, Py_ssize_t count, rank_t* target
 ) noexcept nogil:
-    """Transposes lanes into rows, moving a whole 64-bit word of ranks at a time."""
+    """A 64-bit word of ranks of each window."""
     cdef uint64_t words[RANK_LANES]
-    cdef Py_ssize_t i, j, x, per_word = 8 // sizeof(rank_t)
-    cdef rank_t* packed = <rank_t*>words
-    if area < per_word:
+    cdef Py_ssize_t i, x, per_word = 8 // sizeof(rank_t)
+    for x in range(RANK_LANES):
+        for i in range(per_word):
+            (<rank_t*>words)[x * per_word + i] = ranks[i * RANK_LANES + x]
+    for x in range(count):
+        memcpy(target + x * area, words + x, 8)
+
+
+cdef void scatter_ranks(
+    const rank_t* ranks, Py_ssize_t area, Py_ssize_t count, rank_t* target
+) noexcept nogil:
+    """Transposes lanes into rows, in as large pieces as fit. A last piece may overlap."""
+    cdef Py_ssize_t i, x, at, done = 0, per_word = 8 // sizeof(rank_t)
+    if rank_t is uint8_t:
+        done = area if area % 16 > 2 and area > 16 else area & ~15
+        for x from 0 <= x < count by VECTOR_BYTES:
+            for i from 0 <= i < done by 16:
+                at = min(i, area - 16)
+                scatter_bytes(
+                    ranks + at * RANK_LANES + x, area, min(count - x, VECTOR_BYTES),
+                    target + x * area + at,
+                )
+    while area - done > 2 and area >= per_word:
+        at = min(done, area - per_word)
+        scatter_words(ranks + at * RANK_LANES, area, count, target + at)
+        done = at + per_word
+    for i in range(done, area):
         for x in range(count):
-            for i in range(area):
-                target[x * area + i] = ranks[i * RANK_LANES + x]
-        return
-    i = 0
-    while i < area:
-        i = min(i, area - per_word)
-        for x in range(RANK_LANES):
-            for j in range(per_word):
-                packed[x * per_word + j] = ranks[(i + j) * RANK_LANES + x]
-        for x in range(count):
-            memcpy(target + x * area + i, words + x, 8)
-        i += per_word
+            target[x * area + i] = ranks[i * RANK_LANES + x]
 
 
 def rank_windows(

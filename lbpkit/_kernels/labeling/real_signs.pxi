@@ -2,62 +2,53 @@
 # half the cost. Where one comes near its center, the tie rule takes that neighbor again.
 
 
-cdef inline uint32_t screen_signs(
-    const float* center, const Neighbor* neighbors, Py_ssize_t count, uint32_t chosen,
-    float offset, float error, uint32_t* codes,
-) noexcept nogil:
-    """For LANES pixels, the `chosen` neighbors' bits. Returns those that may be wrong."""
-    cdef float low[LANES]
-    cdef float high[LANES]
-    cdef uint32_t surely[LANES]
-    cdef uint32_t perhaps[LANES]
-    cdef uint32_t bit, doubts = 0
-    cdef float value
-    cdef const Py_ssize_t* at
-    cdef const float* weights
-    cdef Py_ssize_t p, x
-    for x in range(LANES):
-        low[x], high[x] = center[x] + (offset - error), center[x] + (offset + error)
-        surely[x] = perhaps[x] = 0
-    for p in range(count):
-        bit = <uint32_t>1 << p
-        if chosen & bit:
-            at = &neighbors[p].corners[0]
-            weights = &neighbors[p].rounded[0]
-            for x in range(LANES):
-                value = (weights[0] * center[at[0] + x] + weights[1] * center[at[1] + x]) + (
-                    weights[2] * center[at[2] + x] + weights[3] * center[at[3] + x]
-                )
-                surely[x] |= bit & -<uint32_t>(value > high[x])
-                perhaps[x] |= bit & -<uint32_t>(value > low[x])
-    for x in range(LANES):
-        doubts |= surely[x] ^ perhaps[x]
-        codes[x] = surely[x]
-    return doubts
+cdef struct Screen:
+    # In its units, all rounding errors together stay below 1. It is of no use if `scale` is 0.
+    float scale, offset
+    float weights[MOST_POINTS][4]
 
 
-cdef inline void apply_tie_rule(
-    const double* center, const Neighbor* neighbor, double offset, uint32_t chosen, uint32_t* codes
+cdef void init_screen(Screen* screen, Sampler sampler, double size, double offset) noexcept nogil:
+    """No magnitude in the tile, with the offset's added, exceeds `size`."""
+    cdef Py_ssize_t p, corner
+    # Eight roundings and the tie rule's slack stay below this, and so does underflow.
+    screen.scale = <float>(1 / (5e-7 * size + 1e-37)) if size < 1e37 else <float>0
+    screen.offset = <float>(screen.scale * offset)
+    for p in range(sampler.points):
+        for corner in range(4):
+            screen.weights[p][corner] = <float>(screen.scale * sampler.neighbors[p].weights[corner])
+
+
+cdef inline Vector screened(
+    const float* center, const Py_ssize_t* at, const float* weights, const float* levels
 ) noexcept nogil:
-    """Adds the `chosen` bits that are 1 to LANES codes."""
-    cdef double reference[LANES]
-    cdef uint64_t code[LANES]
-    cdef uint64_t bit = 1
+    """Signed bytes: a neighbor less its level. Only a zero leaves the sign open."""
+    cdef int32_t excess[VECTOR_BYTES]
     cdef Py_ssize_t x
-    for x in range(LANES):
-        reference[x] = center[x] + offset
-        code[x] = 0
-    while bit <= chosen:
-        if chosen & bit and neighbor.scale == 0:
-            for x in range(LANES):
-                code[x] |= bit if reference[x] <= center[x + neighbor.corners[0]] else 0
-        elif chosen & bit:
-            for x in range(LANES):
-                code[x] |= bit if reaches(center + x, neighbor, reference[x]) else 0
-        bit += bit
-        neighbor += 1
-    for x in range(LANES):
-        codes[x] |= <uint32_t>code[x]
+    for x in range(VECTOR_BYTES):
+        excess[x] = <int32_t>((
+            (weights[0] * center[at[0] + x] + weights[1] * center[at[1] + x])
+            + (weights[2] * center[at[2] + x] + weights[3] * center[at[3] + x])
+        ) - levels[x])
+    return packed_bytes(excess)
+
+
+cdef inline Vector whole_reaches(const double* neighbor, const double* levels) noexcept nogil:
+    cdef int64_t masks[VECTOR_BYTES]
+    cdef Py_ssize_t x
+    for x in range(VECTOR_BYTES):
+        masks[x] = -1 if levels[x] <= neighbor[x] else 0
+    return packed_masks(masks)
+
+
+cdef inline Vector by_tie_rule(
+    const double* center, const Neighbor* neighbor, const double* levels
+) noexcept nogil:
+    cdef int64_t masks[VECTOR_BYTES]
+    cdef Py_ssize_t x
+    for x in range(VECTOR_BYTES):
+        masks[x] = -1 if reaches(center + x, neighbor, levels[x]) else 0
+    return packed_masks(masks)
 
 
 cdef float narrow_tile(const double* tile, Py_ssize_t count, float* narrow) noexcept nogil:
@@ -99,34 +90,42 @@ cdef void opposed_real_signs(
 
 
 cdef void screened_signs(
-    Sampler sampler, const double* row, const float* narrow, double size, double offset,
-    Py_ssize_t first_bit, uint8_t* rests, const Target* target, uint8_t* planes,
+    Sampler sampler, const double* row, const float* narrow, const Screen* screen, double offset,
+    uint8_t* planes,
 ) noexcept nogil:
-    """Up to 32 bits of a row's codes. No magnitude in the tile exceeds `size`."""
-    cdef const Neighbor* neighbors = &sampler.neighbors[first_bit]
-    cdef uint32_t codes[LANES]
-    cdef uint32_t doubts, interpolated = <uint32_t>(sampler.interpolated >> first_bit)
-    cdef Py_ssize_t count = min(sampler.points - first_bit, 32)
-    cdef uint32_t whole = all_ones(count) & ~interpolated
-    cdef Py_ssize_t first, x, group, n_interpolated = count_ones(interpolated)
-    # Eight roundings and the tie rule's slack stay below this, and so does underflow.
-    cdef float error = <float>(5e-7 * size + 1e-37)
-    for first from 0 <= first < sampler.columns by LANES:
-        doubts, group = interpolated, first // LANES % 64
-        if doubts and size < 1e37 and not rests[group]:
-            doubts = screen_signs(
-                narrow + first, neighbors, count, interpolated, <float>offset, error, codes
-            )
-            # In a flat area every sum is within the error bound, so every pixel takes the exact
-            # path. The pixels below one skip the screening for a few rows.
-            if doubts and 2 * count_ones(doubts) >= n_interpolated:
-                rests[group] = 7
-        else:
-            rests[group] -= rests[group] > 0
-            for x in range(LANES):
-                codes[x] = 0
-        apply_tie_rule(row + first, neighbors, offset, doubts | whole, codes)
-        split_lanes(codes, first_bit, target, planes + first, sampler.most_columns)
+    cdef float rough_levels[VECTOR_BYTES]
+    cdef double moved[VECTOR_BYTES]
+    cdef const double* levels
+    cdef const Neighbor* neighbor
+    cdef Vector codes, holds
+    cdef Py_ssize_t first, plane, p, x, points = sampler.points, pitch = sampler.most_columns
+    for first from 0 <= first < sampler.columns by VECTOR_BYTES:
+        levels = row + first
+        if offset:
+            for x in range(VECTOR_BYTES):
+                moved[x] = levels[x] + offset
+            levels = moved
+        for x in range(VECTOR_BYTES):
+            rough_levels[x] = narrow[first + x] * screen.scale + screen.offset
+        for plane in range((points + 7) // 8):
+            codes = splat8(0)
+            for p in range(8 * plane, min(8 * plane + 8, points)):
+                neighbor, holds = &sampler.neighbors[p], splat8(0)
+                if neighbor.scale == 0:
+                    holds = whole_reaches(row + first + neighbor.corners[0], levels)
+                else:
+                    if screen.scale:
+                        holds = screened(
+                            narrow + first, neighbor.corners, screen.weights[p], rough_levels
+                        )
+                    if any_equal8(holds, splat8(0)):
+                        holds = by_tie_rule(row + first, neighbor, levels)
+                    else:
+                        holds = at_least8(splat8(127), holds)
+                codes = with_next(codes, holds)
+            for p in range(points, 8 * plane + 8):
+                codes = with_next(codes, splat8(0))
+            store(planes + plane * pitch + first, codes)
 
 
 cdef int scan_reals(Sampler sampler, const Comparison* comparison, const Target* target) except -1:
@@ -135,14 +134,16 @@ cdef int scan_reals(Sampler sampler, const Comparison* comparison, const Target*
     cdef uint8_t* planes = <uint8_t*>scratch.data
     cdef float* narrow = <float*>(planes + MOST_PLANES * pitch)
     cdef double* tile = <double*>(narrow + sampler.size)
-    cdef double size = 0
+    cdef double offset = comparison.offset
     cdef uint32_t codes[LANES]
-    cdef uint8_t rests[64]
-    memset(rests, 0, sizeof(rests))
+    cdef Screen screen
+    screen.scale = screen.offset = 0
     with nogil:
         while sampler.advance(tile):
             if sampler.interpolated and comparison.rivals == NULL:
-                size = narrow_tile(tile, sampler.size, narrow) + fabs(comparison.offset)
+                init_screen(
+                    &screen, sampler, narrow_tile(tile, sampler.size, narrow) + fabs(offset), offset
+                )
             for z in range(sampler.frames):
                 for y in range(sampler.rows):
                     center = sampler.center(z, y)
@@ -153,10 +154,8 @@ cdef int scan_reals(Sampler sampler, const Comparison* comparison, const Target*
                             )
                             split_lanes(codes, 0, target, planes + first, pitch)
                     else:
-                        for first in range(0, sampler.points, 32):
-                            screened_signs(
-                                sampler, tile + center, narrow + center, size, comparison.offset,
-                                first, rests, target, planes,
-                            )
+                        screened_signs(
+                            sampler, tile + center, narrow + center, &screen, offset, planes
+                        )
                     store_codes(planes, pitch, sampler.columns, target, sampler.place(z, y))
     return 0

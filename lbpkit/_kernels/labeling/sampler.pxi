@@ -18,20 +18,28 @@ cdef struct Tap:  # a row of Neighborhood.taps
     double weights[4]
     double drift, safe_range
     double integers[4]
+    double byte_scale, fraction
+    double wholes[4]
+    double parts[4]
+
+cdef struct ByteWeights:  # for `byte_products`: the top row's pair, then the bottom row's
+    uint32_t wholes[2]
+    uint32_t parts[2]
+    uint32_t fraction, scale
 
 cdef struct Neighbor:
     Py_ssize_t corners[4]
     Py_ssize_t normal
     double weights[4]
-    float rounded[4]  # the same in float32
     float across, down, twist  # the weights of the slopes
     # operators/weights.py explains the rest.
-    SquareWeights integers
+    uint32_t integers[2]  # two to a row of the square
     int32_t scale  # their sum, which is 0 for a neighbor that falls on a pixel
     uint16_t drift, safe_range  # the drift in units of 2⁻¹⁶
+    ByteWeights bytes
 
 ctypedef fused sample_t:
-    int8_t
+    uint8_t
     int16_t
     float
     double
@@ -42,11 +50,11 @@ cdef inline void convert_row(
 ) noexcept nogil:
     cdef Py_ssize_t x
     cdef uint16_t flip
-    if sample_t is int8_t:
+    if sample_t is uint8_t:
         if pixel is uint8_t:
-            flip = 0x80 if polarity > 0 else 0x7F
+            flip = 0 if polarity > 0 else 0xFF
             for x in range(count):
-                target[x] = <int8_t>(source[x] ^ <uint8_t>flip)
+                target[x] = source[x] ^ <uint8_t>flip
     elif sample_t is not int16_t:
         for x in range(count):
             target[x] = <sample_t>polarity * <sample_t>source[x]
@@ -180,8 +188,8 @@ cdef void plan_tiles(Sampler sampler, const Tap* taps) noexcept:
         rows, columns = VOLUME_TILE_ROWS, VOLUME_TILE_COLUMNS
     sampler.most_rows = min(max(rows, 2 * reach[1]), sampler.height)
     sampler.most_columns = rounded_up(min(max(columns, 2 * reach[2]), sampler.width), WORD_LANES)
-    # The margin keeps the centers on 32-byte boundaries.
-    sampler.margin = rounded_up(reach[2], 16)
+    # The margin keeps rows of centers aligned.
+    sampler.margin = rounded_up(reach[2], WORD_LANES >> 1)
     sampler.stride = sampler.most_columns + 2 * sampler.margin
     sampler.frame_stride = (sampler.most_rows + 2 * reach[1]) * sampler.stride
     # Loops read whole squares and whole vectors. A spare frame and two rows keep those inside.
@@ -189,6 +197,25 @@ cdef void plan_tiles(Sampler sampler, const Tap* taps) noexcept:
         (sampler.most_frames + 2 * reach[0] + (reach[0] > 0)) * sampler.frame_stride
         + 2 * sampler.stride
     )
+
+
+cdef inline uint32_t word_pair(double first, double second) noexcept:
+    return <uint16_t><int32_t>first | <uint32_t><uint16_t><int32_t>second << 16
+
+
+cdef inline uint32_t byte_pairs(const double* pair) noexcept:
+    return 0x10001U * (<uint8_t><int32_t>pair[0] | <uint32_t><uint8_t><int32_t>pair[1] << 8)
+
+
+cdef void pack_weights(const Tap* tap, Neighbor* neighbor) noexcept:
+    """Repeated to fill 32 bits, weights are spread over a vector by the load itself."""
+    cdef Py_ssize_t row
+    for row in range(2):
+        neighbor.integers[row] = word_pair(tap.integers[2 * row], tap.integers[2 * row + 1])
+        neighbor.bytes.wholes[row] = byte_pairs(&tap.wholes[2 * row])
+        neighbor.bytes.parts[row] = byte_pairs(&tap.parts[2 * row])
+    neighbor.bytes.fraction = word_pair(tap.fraction, tap.fraction)
+    neighbor.bytes.scale = <uint32_t>tap.byte_scale
 
 
 cdef Sampler open_sampler(
@@ -219,11 +246,10 @@ cdef Sampler open_sampler(
         neighbor.across = <float>(taps[p].weights[1] + taps[p].weights[3])
         neighbor.down = <float>(taps[p].weights[2] + taps[p].weights[3])
         neighbor.twist = <float>taps[p].weights[3]
+        pack_weights(&taps[p], neighbor)
         for corner in range(4):
             neighbor.weights[corner] = taps[p].weights[corner]
-            neighbor.rounded[corner] = <float>taps[p].weights[corner]
-            neighbor.integers.corners[corner] = <int16_t>taps[p].integers[corner]
-            neighbor.scale += neighbor.integers.corners[corner]
+            neighbor.scale += <int32_t>taps[p].integers[corner]
             neighbor.corners[corner] = (
                 <Py_ssize_t>taps[p].corner[0] * sampler.frame_stride
                 + <Py_ssize_t>taps[p].corner[1] * sampler.stride + <Py_ssize_t>taps[p].corner[2]

@@ -65,9 +65,12 @@ def search_reals(
     const real[:, ::1] probes, probe_positions, const real[:, :, ::1] blocks,
     const double[:, ::1] totals, positions, const int64_t[:, ::1] indices, int64_t first_index,
     const int64_t[:] groups, metric_name, double radius, double[:, ::1] best,
-    int64_t[:, ::1] nearest,
+    int64_t[:, ::1] nearest, const uint32_t[:, :, ::1] reciprocals,
 ):
-    """Lowers best[probe, group], and names the vector in `nearest` unless that is None."""
+    """Lowers best[probe, group], and names the vector in `nearest` unless that is None.
+
+    `reciprocals` may screen the blocks, if the metric is χ² and there is one group and no radius.
+    """
     cdef Py_ssize_t n_probes = probes.shape[0], bins = probes.shape[1], room = bins + 4
     cdef int metric = METRICS[metric_name]
     cdef Vicinity vicinity = Vicinity(n_probes, probe_positions, positions, radius)
@@ -86,7 +89,13 @@ def search_reals(
     cdef double* best_row
     cdef bint named = nearest is not None
     cdef int64_t index
-    cdef Py_ssize_t block, probe, slab, stop, i, x, at = 0
+    cdef Py_ssize_t n_blocks = blocks.shape[0], turn, block, probe, slab, stop, i, x, at = 0
+    cdef bint screening = reciprocals is not None
+    cdef Scratch screen = Scratch(screening * n_probes * (8 * (n_blocks + 1) + 4 * room), False)
+    cdef const double* limits
+    cdef double* least = <double*>screen.data
+    cdef double* bounds = least + screening * n_probes
+    cdef float* inverses = <float*>(bounds + screening * n_probes * n_blocks)
     with nogil:
         for probe in range(n_probes):
             occupied = &lists[probe]
@@ -96,8 +105,19 @@ def search_reals(
             )
             at += max(occupied.count, 0)
 
-        for block in range(blocks.shape[0]):
-            vicinity.visit(block)
+        if screening:
+            for i in range(at):
+                inverses[i] = <float>(<real>1 / values[i]) if squares[i] > 0 else <float>1e30
+            bound_blocks(lists, n_probes, inverses, rows, reciprocals, totals, bounds, least)
+
+        # After screening, each probe first takes its likeliest block, and then any that are left.
+        for turn in range(n_blocks * (1 + screening)):
+            block = turn % n_blocks
+            if screening:
+                limits = least if turn < n_blocks else &best[0, 0]
+                vicinity.shortlist(bounds + block * n_probes, limits, &best[0, 0])
+            else:
+                vicinity.visit(block)
             for x in range(LANES):
                 lane_groups[x] = groups[first_index + indices[block, x]]
             # A long block is taken in slabs, each of which stays in the cache for all probes.
@@ -106,9 +126,7 @@ def search_reals(
                 for i in range(vicinity.count):
                     occupied = &lists[vicinity.probes[i]]
                     if stop == slab:
-                        occupied.done = 0
-                        for x in range(LANES):
-                            occupied.sums[x] = 0
+                        start_sums(occupied)
                     # The lists of many probes do not fit the cache, and each run is short.
                     ahead = &lists[vicinity.probes[min(i + 1, vicinity.count - 1)]]
                     at = ahead.start + (ahead.done if stop > slab else 0)

@@ -15,19 +15,37 @@ cdef struct Occupied:
     double sums[LANES]
 
 
+cdef inline void start_sums(Occupied* occupied) noexcept nogil:
+    cdef Py_ssize_t x
+    occupied.done = 0
+    for x in range(LANES):
+        occupied.sums[x] = 0
+
+
+cdef inline Py_ssize_t list_nonzero(
+    const real* values, Py_ssize_t size, int32_t* places
+) noexcept nogil:
+    cdef uint8_t marks[1024]
+    cdef Py_ssize_t first, length, x, count = 0
+    for first from 0 <= first < size by 1024:
+        length = min(size - first, 1024)
+        for x in range(length):
+            marks[x] = values[first + x] != 0
+        count += list_marks(marks, length, <int32_t>first, places + count)
+    return count
+
+
 cdef void list_occupied(
     int metric, const real* probe, Py_ssize_t bins, Occupied* occupied, real* values, real* squares,
     int32_t* rows,
 ) noexcept nogil:
     """Lists a probe's non-zero bins, in fours, unless the shortcut could leave its range."""
-    cdef Py_ssize_t i, count = 0
+    cdef Py_ssize_t i, count
     cdef bint unsafe = False
     occupied.count = -1
     if bins >= 0x7FFFFFFF // LANES:
         return
-    for i in range(bins):
-        rows[count] = <int32_t>i
-        count += size_of(probe[i], False) > 0
+    count = list_nonzero(probe, bins, rows)
     # With few bins to skip, squares gain little, and are often so alike that they cancel.
     if metric == SQUARED and 3 * count > 2 * bins:
         return

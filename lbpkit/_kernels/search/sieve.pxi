@@ -50,7 +50,7 @@ cdef inline bint sift(
         if not any_at_most(&sums, table.limit):
             return False
         steps += BINS_PER_CHECK
-    memcpy(bounds, &sums, BYTE_LANES)
+    store_sums(bounds, &sums)
     return True
 
 

@@ -1,0 +1,96 @@
+# Lower bounds on χ², so that a search for the one nearest vector measures only a few blocks.
+#
+#   χ² = Σa + Σb − 4Σ 1 / (1/a + 1/b), over the probe's non-zero bins
+#
+# A copy of the gallery holds 1/b, rounded down to the upper 16 bits of a float32. That halves the
+# memory that a probe waits on, and takes no division.
+
+cdef enum:
+    PAIRS = LANES >> 1  # a word has one lane in its low half, and the one so much later in its high
+    SCREEN_SLAB = 1024
+
+
+def pack_reciprocals(const real[:, :, ::1] blocks, uint32_t[:, :, ::1] words):
+    cdef int32_t bits[LANES]
+    cdef const real* values = &blocks[0, 0, 0]
+    cdef uint32_t* target = &words[0, 0, 0]
+    cdef int32_t low
+    cdef Py_ssize_t _, x
+    with nogil:
+        for _ in range(blocks.shape[0] * blocks.shape[1]):
+            for x in range(LANES):
+                bits[x] = float_bits(<float>(<real>1 / max(values[x], <real>1e-30)))
+            for x in range(PAIRS):
+                # The high half is read with the low one as its last digits.
+                low = bits[x] >> 16
+                target[x] = max(bits[PAIRS + x] - low, 0) & ~0xFFFF | low
+            values += LANES
+            target += PAIRS
+
+
+cdef inline Vector two_shares(
+    Vector one, Vector other, const float* reciprocals
+) noexcept nogil:
+    return add_floats(
+        rough_reciprocals(add_floats(one, splat_float(reciprocals[0]))),
+        rough_reciprocals(add_floats(other, splat_float(reciprocals[1]))),
+    )
+
+
+cdef void sum_shares(
+    Occupied* occupied, const float* reciprocals, const int32_t* rows, const uint32_t* words,
+    Py_ssize_t stop,
+) noexcept nogil:
+    """Adds to the last sum until the bins reach `stop`."""
+    cdef Vector lows[4]
+    cdef Vector highs[4]
+    cdef float partial[LANES]
+    cdef Vector one, other
+    cdef const char* block = <const char*>words
+    cdef Py_ssize_t v, x, i = occupied.done, count = occupied.count
+    for v in range(PAIRS // VECTOR_FLOATS):
+        lows[v] = highs[v] = splat32(0)
+    while i < count and rows[i] < stop * LANES:
+        x = min(i + 32, count - 2)
+        prefetch(block + 2 * <Py_ssize_t>rows[x])
+        prefetch(block + 2 * <Py_ssize_t>rows[x + 1])
+        for v in range(PAIRS // VECTOR_FLOATS):
+            one = load(block + 2 * <Py_ssize_t>rows[i] + v * VECTOR_BYTES)
+            other = load(block + 2 * <Py_ssize_t>rows[i + 1] + v * VECTOR_BYTES)
+            highs[v] = add_floats(highs[v], two_shares(one, other, reciprocals + i))
+            one, other = shift_up32(one, 16), shift_up32(other, 16)
+            lows[v] = add_floats(lows[v], two_shares(one, other, reciprocals + i))
+        i += 2
+    occupied.done = i
+    for v in range(PAIRS // VECTOR_FLOATS):
+        store(<char*>partial + v * VECTOR_BYTES, lows[v])
+        store(<char*>(partial + PAIRS) + v * VECTOR_BYTES, highs[v])
+    for x in range(LANES):
+        occupied.sums[x] += partial[x]
+
+
+cdef void bound_blocks(
+    Occupied* lists, Py_ssize_t n_probes, const float* reciprocals, const int32_t* rows,
+    const uint32_t[:, :, ::1] words, const double[:, ::1] totals, double* bounds, double* least,
+) noexcept nogil:
+    """For each block and probe, a distance below that of every lane; and each probe's least."""
+    cdef Occupied* occupied
+    cdef double bound
+    cdef Py_ssize_t block, stop, probe, x
+    for block in range(words.shape[0]):
+        for probe in range(n_probes):
+            start_sums(&lists[probe])
+        for stop from SCREEN_SLAB <= stop < words.shape[1] + SCREEN_SLAB by SCREEN_SLAB:
+            for probe in range(n_probes):
+                x = lists[probe].start
+                sum_shares(&lists[probe], reciprocals + x, rows + x, &words[block, 0, 0], stop)
+        for probe in range(n_probes):
+            occupied = &lists[probe]
+            bound = INFINITY if occupied.count > 0 else 0
+            # The margins cover the exact search's rounding, the reciprocals and a slab's additions.
+            for x in range(LANES if occupied.count > 0 else 0):
+                bound = min(
+                    bound, 0.99998 * (totals[block, x] + occupied.total) - 4.002 * occupied.sums[x]
+                )
+            bounds[block * n_probes + probe] = bound
+            least[probe] = min(least[probe], bound) if block else bound
