@@ -1,5 +1,7 @@
 # Types and scratch memory that every kernel uses.
 
+import numpy
+
 cimport cython
 from cpython.buffer cimport (
     PyBUF_ANY_CONTIGUOUS, PyBUF_CONTIG, PyBUF_CONTIG_RO, PyBUF_RECORDS, PyBUF_STRIDED_RO,
@@ -61,17 +63,25 @@ def best_level():
 
 
 @cython.final
+@cython.no_gc
 cdef class Scratch:
     """Memory, aligned to a cache line, that lives as long as this object."""
 
     cdef void* allocation
     cdef void* data
+    cdef object array
 
     def __cinit__(self, Py_ssize_t size, bint zeroed=True):
-        self.allocation = PyMem_Calloc(size + 64, 1) if zeroed else PyMem_Malloc(size + 64)
-        if self.allocation == NULL:
-            raise MemoryError(f"Cannot allocate {size} bytes of working memory.")
-        self.data = <void*>((<size_t>self.allocation + 63) & ~<size_t>63)
+        cdef size_t start
+        if size >= 2**22:  # NumPy asks for huge pages, which are several times quicker to touch
+            self.array = (numpy.zeros if zeroed else numpy.empty)(size + 64, numpy.uint8)
+            start = self.array.ctypes.data
+        else:
+            self.allocation = PyMem_Calloc(size + 64, 1) if zeroed else PyMem_Malloc(size + 64)
+            if self.allocation == NULL:
+                raise MemoryError(f"Cannot allocate {size} bytes of working memory.")
+            start = <size_t>self.allocation
+        self.data = <void*>((start + 63) & ~<size_t>63)
 
     def __dealloc__(self):
         PyMem_Free(self.allocation)

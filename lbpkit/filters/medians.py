@@ -22,8 +22,8 @@ def square_medians(image: Array, sides: Sequence[int], n_jobs: int | None = 1) -
         image = ranks.reshape(image.shape).astype(narrowest(len(levels)))
     bits = int(image.max()).bit_length()
     for side in sides:
-        padded = np.pad(image, side // 2, "reflect")
-        padded = np.pad(padded, [(0, 0), (0, _kernels.CONSTANTS["LANES"])])
+        reach, spare = side // 2, _kernels.CONSTANTS["BYTE_LANES"]
+        padded = np.pad(image, [(reach, reach), (reach, reach + spare)], "reflect")
         out = allocate(image.shape, image.dtype, "The medians")
         rows = 2**30 // (side**2 * (bits + 1) * padded[0].nbytes)
         arguments = np.ascontiguousarray(padded), side, bits, out

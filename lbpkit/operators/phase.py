@@ -2,12 +2,14 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from .._core.memory import allocate
+from .._core.parallel import checkpoint, run, spans, with_margin
 from .._core.parameters import check_integer, check_number, check_odd
 from .._core.stacks import Bands, Stack
 from .._core.types import Array, Shape
@@ -71,11 +73,21 @@ class LPQ(Operator):
         size, correlation = self._settings()
         filters, zero = _filters(size, correlation), np.float32(4e-7 * size**2)
         labels = allocate(stack.pixels.shape, np.uint8, "The labels")
-        for image, codes in zip(unit_range(stack.pixels, statistics), labels, strict=True):
+        height, width = stack.shape
+
+        def label_band(task: tuple[int, slice]) -> None:
+            checkpoint()
+            (index, rows), codes = task, labels[task]
+            read, own = with_margin(rows, self.reach, height)
+            unit = unit_range(stack.pixels[index, read], statistics[:, index : index + 1])
             codes[...] = 0
-            for numbers in filters.apply(image, n_jobs=n_jobs)[::-1]:
+            for numbers in filters.apply(unit)[::-1, own]:
                 codes += codes
                 codes += (numbers > zero).view(np.uint8)
+
+        # The eight responses of a band stay in the cache.
+        bands = spans(height, max(2**17 // width, 8 * size))
+        run(label_band, [*product(range(len(labels)), bands)], n_jobs if len(bands) > 1 else 1)
         return labels
 
 

@@ -76,6 +76,32 @@ cdef inline void reflect_line(
             line[channel + (last + k) * n_channels] = line[channel + (last - at) * n_channels]
 
 
+cdef void mix_terms(
+    const float* terms, Py_ssize_t pitch, const float* weights, Py_ssize_t n_terms,
+    Py_ssize_t width, float* out,
+) noexcept nogil:
+    cdef Vector totals[8]
+    cdef float few[LANES]
+    cdef float* target = out if width >= LANES else &few[0]
+    cdef const float* values
+    cdef Py_ssize_t first, at, term, v
+    for first from 0 <= first < width by LANES:
+        at = max(min(first, width - LANES), 0)
+        for v in range(LANES // VECTOR_FLOATS):
+            totals[v] = splat_float(0)
+        for term in range(n_terms):
+            values = terms + term * pitch + at
+            if weights[term] != 0:
+                for v in range(LANES // VECTOR_FLOATS):
+                    totals[v] = add_floats(totals[v], multiply_floats(
+                        splat_float(weights[term]), load(values + v * VECTOR_FLOATS)
+                    ))
+        for v in range(LANES // VECTOR_FLOATS):
+            store(target + at + v * VECTOR_FLOATS, totals[v])
+    if width < LANES:
+        memcpy(out, few, width * sizeof(float))
+
+
 def filter_image(
     const float[:, ::1] image, const float[:, :, ::1] taps, const uint8_t[:, ::1] odd,
     const float[:, ::1] mix, Py_ssize_t n_channels, float[:, :, ::1] out,
@@ -88,14 +114,13 @@ def filter_image(
     cdef Py_ssize_t height = out.shape[1], width = out.shape[2], reach = taps.shape[2] - 1
     cdef Py_ssize_t margin = rounded_up(reach * n_channels, LANES), span = 2 * reach + 1
     cdef Py_ssize_t room = rounded_up(width, LANES) + 2 * margin, n_terms = taps.shape[0]
-    cdef Scratch buffer = Scratch(4 * room * sizeof(float))
+    cdef Scratch buffer = Scratch((3 + n_terms) * room * sizeof(float))
     cdef Scratch pointers = Scratch(2 * span * sizeof(float*))
     cdef float* lines = <float*>buffer.data + margin
-    cdef float* term_row = lines + 3 * room
+    cdef float* terms = lines + 3 * room
     cdef const float** rows = <const float**>pointers.data + reach
     cdef const float** shifts = rows + span
     cdef float* target
-    cdef float weight
     cdef Py_ssize_t y, x, at, k, term, f, first, ready
     with nogil:
         for k in range(-reach, reach + 1):
@@ -103,8 +128,6 @@ def filter_image(
         for y in range(start, stop):
             for k in range(-reach, reach + 1):
                 rows[k] = &image[reflected(y + k, height), 0]
-            for f in range(out.shape[0]):
-                memset(&out[f, y, 0], 0, width * sizeof(float))
             first = ready = 0
             for term in range(n_terms):
                 if term == ready:
@@ -112,11 +135,8 @@ def filter_image(
                     ready += fold_columns(rows, image.shape[1], taps, odd, term, lines, room)
                     for k in range(ready - first):
                         reflect_line(lines + k * room, width // n_channels, n_channels, reach)
-                at = (term - first) * room
+                at, target = (term - first) * room, terms + term * room
                 for x from at <= x < at + width by LANES:
-                    fold_taps(shifts, x, &taps[term, 1, 0], reach, odd[term, 1], term_row - at)
-                for f in range(out.shape[0]):
-                    weight, target = mix[f, term], &out[f, y, 0]
-                    if weight != 0:
-                        for x in range(width):
-                            target[x] += weight * term_row[x]
+                    fold_taps(shifts, x, &taps[term, 1, 0], reach, odd[term, 1], target - at)
+            for f in range(out.shape[0]):
+                mix_terms(terms, room, &mix[f, 0], n_terms, width, &out[f, y, 0])

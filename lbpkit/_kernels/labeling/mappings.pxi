@@ -67,24 +67,34 @@ def rotation_ranks(
     const uint32_t[::1] codes, int points, const uint32_t[::1] marks, Py_ssize_t step,
     uint32_t[::1] labels,
 ):
-    cdef uint32_t least, necklace, full = all_ones(points)
-    cdef uint64_t twice
-    cdef Py_ssize_t i, low, span, turn, rank
+    cdef uint32_t least[256]
+    cdef uint32_t turned[256]
+    cdef uint32_t lows[256]
+    cdef uint32_t necklace, half, full = all_ones(points)
+    cdef Py_ssize_t first, count, x, span, rank, _
     with nogil:
-        for i in range(codes.shape[0]):
-            least = codes[i]
-            twice = <uint64_t>least << points | least
-            for turn in range(1, points):
-                least = min(least, <uint32_t>(twice >> turn) & full)
-            low, span = 0, marks.shape[0]
+        # Many codes take each step together, so that none waits for the memory of the last.
+        for first from 0 <= first < codes.shape[0] by 256:
+            count = min(codes.shape[0] - first, 256)
+            for x in range(count):
+                least[x] = turned[x] = codes[first + x]
+                lows[x] = 0
+            for _ in range(1, points):
+                for x in range(count):
+                    turned[x] = (turned[x] >> 1 | turned[x] << (points - 1)) & full
+                    least[x] = min(least[x], turned[x])
+            span = marks.shape[0]
             while span > 1:
-                low += span // 2 if marks[low + span // 2] <= least else 0
-                span -= span // 2
-            necklace, rank = marks[low], low * step
-            while necklace < least:
-                necklace = next_necklace(necklace, points)
-                rank += 1
-            labels[i] = <uint32_t>rank
+                half = <uint32_t>(span // 2)
+                for x in range(count):
+                    lows[x] += half & -<uint32_t>(marks[lows[x] + half] <= least[x])
+                span -= half
+            for x in range(count):
+                necklace, rank = marks[lows[x]], lows[x] * step
+                while necklace < least[x]:
+                    necklace = next_necklace(necklace, points)
+                    rank += 1
+                labels[first + x] = <uint32_t>rank
 
 
 def count_edges(const float[::1] values, const float[::1] edges, label_t[::1] labels):

@@ -7,7 +7,7 @@
 
 cdef enum:
     PAIRS = LANES >> 1  # a word has one lane in its low half, and the one so much later in its high
-    SCREEN_SLAB = 1024
+    SCREEN_SLAB = 512
 
 
 def pack_reciprocals(const real[:, :, ::1] blocks, uint32_t[:, :, ::1] words):
@@ -51,7 +51,7 @@ cdef void sum_shares(
     for v in range(PAIRS // VECTOR_FLOATS):
         lows[v] = highs[v] = splat32(0)
     while i < count and rows[i] < stop * LANES:
-        x = min(i + 32, count - 2)
+        x = min(i + 128, count - 2)
         prefetch(block + 2 * <Py_ssize_t>rows[x])
         prefetch(block + 2 * <Py_ssize_t>rows[x + 1])
         for v in range(PAIRS // VECTOR_FLOATS):
@@ -76,12 +76,22 @@ cdef void bound_blocks(
     """For each block and probe, a distance below that of every lane; and each probe's least."""
     cdef Occupied* occupied
     cdef double bound
-    cdef Py_ssize_t block, stop, probe, x
+    cdef Py_ssize_t block, stop, probe, at, x
+    cdef Py_ssize_t share = (SCREEN_SLAB + n_probes - 1) // n_probes if n_probes >= 16 else 0
     for block in range(words.shape[0]):
         for probe in range(n_probes):
             start_sums(&lists[probe])
         for stop from SCREEN_SLAB <= stop < words.shape[1] + SCREEN_SLAB by SCREEN_SLAB:
             for probe in range(n_probes):
+                # The lists of many probes do not fit the cache, and each run is short.
+                occupied = &lists[min(probe + 1, n_probes - 1)]
+                at = occupied.start + occupied.done
+                for x from at <= x < at + SCREEN_SLAB // 4 by 16:
+                    prefetch(reciprocals + x)
+                    prefetch(rows + x)
+                # Many probes need most of the next slab between them, so each fetches a share.
+                for x in range(probe * share, (probe + 1) * share):
+                    prefetch(&words[block, 0, 0] + (stop + x) * PAIRS)
                 x = lists[probe].start
                 sum_shares(&lists[probe], reciprocals + x, rows + x, &words[block, 0, 0], stop)
         for probe in range(n_probes):
