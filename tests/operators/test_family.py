@@ -12,6 +12,7 @@ from sklearn.base import clone
 from strategies import images, keywords, noise, rings, wide_rings
 
 import lbpkit as lk
+from lbpkit._core.stacks import Bands, Stack
 from lbpkit.filters.scaling import unit_range
 from lbpkit.filters.separable import smooth
 
@@ -147,6 +148,17 @@ def test_completed_labels_its_own_smoothed_levels(level, image, settings, masked
     expected = ((values >= values[kept].mean()) * n + magnitude) * n + sign
     clear = kept & ((abs(sizes - bound) > 1e-4 * bound).all(axis=0) | (bound == 0))
     assert_array_equal(labels.data[clear], expected[clear])
+
+
+def test_completed_weighs_by_the_values_and_not_by_their_type_or_batch(level):
+    photo, operator = data.gravel()[:90, :70], lk.CompletedLBP()
+    batch = np.array([photo, photo, 2.0 * photo])
+    batch[1, 40, 40] += 0.5
+    statistics = operator.measure(Bands.of_stack(Stack(batch)))
+    assert statistics[0].in_integers.tolist() == [True, False, False]
+    expected = [operator(photo), operator(batch[1]), operator(batch[2].astype("u2"))]
+    assert_array_equal(operator.transform(batch), expected)
+    assert_array_equal(operator.label_stack(Stack(batch), statistics, 1), expected)
 
 
 def test_completed_smooths_wide_rings_and_ignores_the_scale():
