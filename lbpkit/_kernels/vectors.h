@@ -17,6 +17,8 @@ typedef __m512i Vector;
 #define RECIPROCALS _mm512_rcp14_ps
 #define EACH_BLOCK _mm512_broadcast_i32x4
 BINARY(equal8, _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b)))
+BINARY(doubles_at_most, _mm512_movm_epi64(
+    _mm512_cmp_pd_mask(_mm512_castsi512_pd(a), _mm512_castsi512_pd(b), _CMP_LE_OQ)))
 BINARY(at_least8, _mm512_movm_epi8(_mm512_cmpge_epu8_mask(a, b)))
 BINARY(greater16, _mm512_movm_epi16(_mm512_cmpgt_epi16_mask(a, b)))
 BINARY(greater32, _mm512_movm_epi32(_mm512_cmpgt_epi32_mask(a, b)))
@@ -33,6 +35,8 @@ typedef __m256i Vector;
 #define RECIPROCALS _mm256_rcp_ps
 #define EACH_BLOCK _mm256_broadcastsi128_si256
 #define GATHER_HALVES(a) _mm256_permute4x64_epi64(a, 0xD8)
+BINARY(doubles_at_most, _mm256_castpd_si256(
+    _mm256_cmp_pd(_mm256_castsi256_pd(a), _mm256_castsi256_pd(b), _CMP_LE_OQ)))
 BINARY(alternate8, _mm256_blendv_epi8(b, a, _mm256_set1_epi16(0xFF)))
 BINARY(alternate16, _mm256_blend_epi16(a, b, 0xAA))
 #elif defined(__SSSE3__) || (defined(_MSC_VER) && !defined(__clang__) && defined(_M_X64))
@@ -44,6 +48,7 @@ typedef __m128i Vector;
 #define RECIPROCALS _mm_rcp_ps
 #define EACH_BLOCK
 #define PICK(mask) _mm_or_si128(_mm_and_si128(mask, a), _mm_andnot_si128(mask, b))
+BINARY(doubles_at_most, _mm_castpd_si128(_mm_cmple_pd(_mm_castsi128_pd(a), _mm_castsi128_pd(b))))
 BINARY(alternate8, PICK(_mm_set1_epi16(0xFF)))
 BINARY(alternate16, PICK(_mm_set1_epi32(0xFFFF)))
 #endif
@@ -89,6 +94,7 @@ static inline int any_equal8(Vector a, Vector b) { return X86(movemask_epi8)(equ
 #define narrow32 X86(packs_epi32)
 #define shift_up32 X86(slli_epi32)
 #define rough_reciprocals(a) WHOLE(castps)(RECIPROCALS(AS_FLOATS(a)))
+#define truncate_floats(a) X86(cvttps_epi32)(AS_FLOATS(a))
 #define to_floats(a) WHOLE(castps)(X86(cvtepi32_ps)(a))
 BINARY(add_floats, WHOLE(castps)(X86(add_ps)(AS_FLOATS(a), AS_FLOATS(b))))
 BINARY(sub_floats, WHOLE(castps)(X86(sub_ps)(AS_FLOATS(a), AS_FLOATS(b))))
@@ -135,6 +141,8 @@ BINARY(sub_floats, ON(f32, vsubq))
 BINARY(multiply_floats, ON(f32, vmulq))
 #define shift_up32(a, bits) FROM(u32, vshlq_n_u32(AS(u32, a), bits))
 UNARY(rough_reciprocals, FROM(f32, vdivq_f32(vdupq_n_f32(1), AS(f32, a))))
+BINARY(doubles_at_most, FROM(u64, vcleq_f64(AS(f64, a), AS(f64, b))))
+UNARY(truncate_floats, FROM(s32, vcvtq_s32_f32(AS(f32, a))))
 UNARY(to_floats, FROM(f32, vcvtq_f32_s32(AS(s32, a))))
 UNARY(abs32, FROM(s32, vabsq_s32(AS(s32, a))))
 BINARY(greater16, FROM(u16, vcgtq_s16(AS(s16, a), AS(s16, b))))
@@ -157,7 +165,9 @@ typedef union {
     int16_t s16[8];
     uint32_t u32[4];
     int32_t s32[4];
+    int64_t s64[2];
     float f32[4];
+    double f64[2];
 } Vector;
 #define EACH(type, value) { \
     Vector made; \
@@ -176,7 +186,9 @@ static inline Vector shift_down32(Vector a, int bits) EACH(u32, a.u32[i] >> bits
 static inline Vector abs32(Vector a) EACH(u32, a.s32[i] < 0 ? 0 - a.u32[i] : a.u32[i])
 static inline Vector shift_up32(Vector a, int bits) EACH(u32, a.u32[i] << bits)
 static inline Vector rough_reciprocals(Vector a) EACH(f32, 1 / a.f32[i])
+static inline Vector truncate_floats(Vector a) EACH(s32, (int32_t)a.f32[i])
 static inline Vector to_floats(Vector a) EACH(f32, (float)a.s32[i])
+PAIRWISE(doubles_at_most, s64, -(a.f64[i] <= b.f64[i]))
 PAIRWISE(add_floats, f32, a.f32[i] + b.f32[i])
 PAIRWISE(sub_floats, f32, a.f32[i] - b.f32[i])
 PAIRWISE(multiply_floats, f32, a.f32[i] * b.f32[i])

@@ -60,9 +60,11 @@ cdef extern from "vectors.h" nogil:
     Vector pack32(Vector a, Vector b)
 
     Vector to_floats(Vector a)  # from 32-bit lanes
+    Vector truncate_floats(Vector a)  # to 32-bit lanes, which they must fit
     Vector add_floats(Vector a, Vector b)
     Vector sub_floats(Vector a, Vector b)
     Vector multiply_floats(Vector a, Vector b)
+    Vector doubles_at_most(Vector a, Vector b)
     Vector rough_reciprocals(Vector a)  # within 1.5·2⁻¹² of their size, and not alike on all CPUs
 
 
@@ -92,19 +94,6 @@ cdef inline Vector with_next(Vector codes, Vector holds) noexcept nogil:
     return average8(codes, holds)
 
 
-cdef inline Vector packed_bytes(const int32_t* values) noexcept nogil:
-    """VECTOR_BYTES values, clipped to signed bytes."""
-    cdef const char* at = <const char*>values
-    return pack16(
-        pack32(load(at), load(at + VECTOR_BYTES)),
-        pack32(load(at + 2 * VECTOR_BYTES), load(at + 3 * VECTOR_BYTES)),
-    )
-
-
-cdef inline Vector packed_masks(const int64_t* masks) noexcept nogil:
-    """VECTOR_BYTES values of 0 or −1, as bytes."""
-    cdef int32_t narrow[VECTOR_BYTES]
-    cdef Py_ssize_t x
-    for x from 0 <= x < VECTOR_BYTES by VECTOR_FLOATS:
-        store(narrow + x, pack32(load(masks + x), load(masks + x + VECTOR_BYTES // 8)))
-    return packed_bytes(narrow)
+cdef inline Vector packed_bytes(const Vector* four) noexcept nogil:
+    """From 32-bit lanes, clipped to signed bytes."""
+    return pack16(pack32(four[0], four[1]), pack32(four[2], four[3]))

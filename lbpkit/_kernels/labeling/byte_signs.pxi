@@ -16,6 +16,7 @@ cdef struct ByteRing:
     Py_ssize_t corners[8]
     Py_ssize_t rivals[8]
     ByteWeights weights[8]
+    uint32_t bits[8]  # in each byte of a word
     uint32_t interpolated, scale
     bint opposed
 
@@ -172,7 +173,7 @@ cdef inline Vector any_codes(const uint8_t* center, const ByteRing* ring) noexce
             holds = squares_reach(center, ring, p, False)
         else:
             holds = at_least8(load(center + ring.corners[p]), load(center + ring.rivals[p]))
-        codes = bits_or(codes, bits_and(holds, splat32(0x1010101U << p)))
+        codes = bits_or(codes, bits_and(holds, splat32(ring.bits[p])))
     return bits_xor(codes, splat8(all_ones(ring.points) if ring.opposed else 0))
 
 
@@ -209,6 +210,7 @@ cdef void init_ring(
     ring.points, ring.stride = target.points, sampler.stride
     ring.interpolated, ring.opposed = <uint32_t>sampler.interpolated, comparison.rivals != NULL
     for p in range(ring.points):
+        ring.bits[p] = 0x1010101U << p
         ring.corners[p] = comparison.neighbors[p].corners[0]
         ring.rivals[p] = comparison.rivals[p].corners[0] if ring.opposed else 0
         ring.weights[p] = comparison.neighbors[p].bytes

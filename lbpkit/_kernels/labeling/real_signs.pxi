@@ -20,35 +20,44 @@ cdef void init_screen(Screen* screen, Sampler sampler, double size, double offse
 
 
 cdef inline Vector screened(
-    const float* center, const Py_ssize_t* at, const float* weights, const float* levels
+    const float* center, const Py_ssize_t* corners, const float* weights, const float* levels
 ) noexcept nogil:
     """Signed bytes: a neighbor less its level. Only a zero leaves the sign open."""
-    cdef int32_t excess[VECTOR_BYTES]
-    cdef Py_ssize_t x
-    for x in range(VECTOR_BYTES):
-        excess[x] = <int32_t>((
-            (weights[0] * center[at[0] + x] + weights[1] * center[at[1] + x])
-            + (weights[2] * center[at[2] + x] + weights[3] * center[at[3] + x])
-        ) - levels[x])
+    cdef Vector excess[4]
+    cdef Vector terms[4]
+    cdef Vector value
+    cdef Py_ssize_t v, at
+    for v in range(4):
+        for at in range(4):
+            value = load(center + corners[at] + v * VECTOR_FLOATS)
+            terms[at] = multiply_floats(splat_float(weights[at]), value)
+        value = add_floats(add_floats(terms[0], terms[1]), add_floats(terms[2], terms[3]))
+        excess[v] = truncate_floats(sub_floats(value, load(levels + v * VECTOR_FLOATS)))
     return packed_bytes(excess)
 
 
-cdef inline Vector whole_reaches(const double* neighbor, const double* levels) noexcept nogil:
-    cdef int64_t masks[VECTOR_BYTES]
-    cdef Py_ssize_t x
-    for x in range(VECTOR_BYTES):
-        masks[x] = -1 if levels[x] <= neighbor[x] else 0
-    return packed_masks(masks)
+cdef inline Vector at_most(const double* some, const double* others) noexcept nogil:
+    """A byte for each of VECTOR_BYTES comparisons."""
+    cdef Vector masks[4]
+    cdef Py_ssize_t v, at, half = VECTOR_FLOATS // 2
+    for v in range(4):
+        at = v * VECTOR_FLOATS
+        masks[v] = pack32(
+            doubles_at_most(load(some + at), load(others + at)),
+            doubles_at_most(load(some + at + half), load(others + at + half)),
+        )
+    return packed_bytes(masks)
 
 
-cdef inline Vector by_tie_rule(
+cdef Vector by_tie_rule(
     const double* center, const Neighbor* neighbor, const double* levels
 ) noexcept nogil:
-    cdef int64_t masks[VECTOR_BYTES]
+    cdef double lacks[VECTOR_BYTES]
+    cdef double slacks[VECTOR_BYTES]
     cdef Py_ssize_t x
     for x in range(VECTOR_BYTES):
-        masks[x] = -1 if reaches(center + x, neighbor, levels[x]) else 0
-    return packed_masks(masks)
+        lacks[x] = shortfall(center + x, neighbor, levels[x], &slacks[x])
+    return at_most(lacks, slacks)
 
 
 cdef float narrow_tile(const double* tile, Py_ssize_t count, float* narrow) noexcept nogil:
@@ -97,9 +106,14 @@ cdef void screened_signs(
     cdef double moved[VECTOR_BYTES]
     cdef const double* levels
     cdef const Neighbor* neighbor
-    cdef Vector codes, holds
+    cdef uint8_t beyond[2 * VECTOR_BYTES]
+    cdef Vector codes, holds, unsettled
     cdef Py_ssize_t first, plane, p, x, points = sampler.points, pitch = sampler.most_columns
+    store(beyond, splat8(0))
+    store(beyond + VECTOR_BYTES, splat8(255))
     for first from 0 <= first < sampler.columns by VECTOR_BYTES:
+        # Past the last column lie zeros, whose ties call for no second look.
+        unsettled = load(beyond + max(first + VECTOR_BYTES - sampler.columns, 0))
         levels = row + first
         if offset:
             for x in range(VECTOR_BYTES):
@@ -112,13 +126,13 @@ cdef void screened_signs(
             for p in range(8 * plane, min(8 * plane + 8, points)):
                 neighbor, holds = &sampler.neighbors[p], splat8(0)
                 if neighbor.scale == 0:
-                    holds = whole_reaches(row + first + neighbor.corners[0], levels)
+                    holds = at_most(levels, row + first + neighbor.corners[0])
                 else:
                     if screen.scale:
                         holds = screened(
                             narrow + first, neighbor.corners, screen.weights[p], rough_levels
                         )
-                    if any_equal8(holds, splat8(0)):
+                    if any_equal8(holds, unsettled):
                         holds = by_tie_rule(row + first, neighbor, levels)
                     else:
                         holds = at_least8(splat8(127), holds)
