@@ -11,19 +11,21 @@ from lbpkit.cli.workloads import best_time
 #: For one item of a case's unit: bytes of memory traffic, and operations on 32-bit lanes (a byte
 #: operation counts a quarter). Both are the least that the kernel's method needs.
 COSTS = {
-    # For two pixels: 11 for an interpolated neighbor, 17 with a bound on its error, and 3 for a
-    # whole one. Then 6 for each byte of the code, to map it.
-    "LBP(8, 2), uint8, 1 Mpx": (1e6, 2, (4 * 11 + 4 * 3) / 2 + 6),
-    "LBP(24, 3), uint8, 1 Mpx": (1e6, 3, (12 * 11 + 8 * 17 + 4 * 3) / 2 + 18),
-    # 13 to screen an interpolated neighbor. A whole one takes 3 in float64, which counts double.
-    "LBP(8, 2), float64, 1 Mpx": (1e6, 9, 4 * 13 + 2 * 4 * 3 + 6),
+    # For four bytes: 20 for an interpolated neighbor, 3 for a whole one, and 13 to map the code.
+    "LBP(8, 2), uint8, 1 Mpx": (1e6, 2, (4 * 20 + 4 * 3 + 13) / 4),
+    # For two words: 11, or 17 with a bound on the error, and 3. Then 4 for each byte of the code.
+    "LBP(24, 3), uint8, 1 Mpx": (1e6, 3, (12 * 11 + 8 * 17 + 4 * 3) / 2 + 12),
+    # 11 to screen an interpolated neighbor. A whole one takes 3 in float64, which counts double.
+    "LBP(8, 2), float64, 1 Mpx": (1e6, 9, 4 * 11 + 2 * 4 * 3 + 3),
     # LBP's signs, 4 for the slopes, the differences again in float32, and 3 to add each up.
     "local contrast, 1 Mpx": (1e6, 5, 28 + 4 + 4 * 7 + 4 + 8 * 3),
-    "7×7 ranking, 1 Mpx": (1e6, 50, 49 * 49 * 2 / 4),
+    # Six rows of 13 counts move down and one is new. Seven move across, and all are transposed.
+    "7×7 ranking, 1 Mpx": (1e6, 50, (6 * 13 * 4 + 13 * 7 * 2 + 7 * 19 + 49 * 4) / 4),
     "fiducial scan, window 15": (1e6, 4, 7),
-    # 8 for two bins, on the probe's non-zero bins: about a fifth of all.
-    "χ² prediction, a batch": (1e9, 0, 8 / 2 / 5),
-    "matching keypoints, a batch": (1e9, 0, 8 / 2 / 5),
+    # For each of the probe's non-zero bins, a fifth of all: 3.5 to screen it.
+    "χ² prediction, a batch": (1e9, 0, 3.5 / 5),
+    # Here they are a quarter, and two take 8.
+    "matching keypoints, a batch": (1e9, 0, 8 / 2 / 4),
     # A look-up and an addition for each byte that is read before giving up: about 16.
     "Euclidean window vote": (1e9, 0, 16 * 2 / 4),
 }

@@ -1,5 +1,5 @@
 # Ranks within windows. A rank is a count of smaller pixels, and counting vectorizes across
-# windows where sorting would not.
+# windows where sorting would not. sliding_ranks.pxi is quicker, but takes only a stride of 1.
 
 ctypedef fused rank_t:
     uint8_t
