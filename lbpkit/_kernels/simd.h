@@ -39,7 +39,7 @@ static inline int cpu_level(void) {
 /* Between packed triples of bytes and words whose lowest byte is the first, for WORD_LANES pixels.
  * Both may touch TRIPLES_SLACK bytes beyond the last triple. */
 #define TRIPLES_SLACK 16
-#ifdef __AVX2__
+#ifdef __AVX2__ /* on x86, an index of -1 looks up a zero */
 #ifdef __AVX512BW__
 #define PICK_WORDS(a, order) _mm512_permutexvar_epi32(load(order), a)
 #else

@@ -47,8 +47,7 @@ cdef extern from "vectors.h" nogil:
     Vector shift_down16(Vector a, int bits)  # unsigned, by a constant
     Vector high_products(Vector a, Vector b)  # a·b / 2¹⁶, rounded down
     Vector word_products(Vector a, Vector b)  # added in adjacent pairs, in 32 bits
-    Vector narrow16(Vector a, Vector b)  # a block of each in one, clipped to signed bytes
-    Vector pack16(Vector a, Vector b)  # likewise, but all of a and then all of b
+    Vector pack16(Vector a, Vector b)  # all of a and then all of b, clipped to half the width
 
     Vector add32(Vector a, Vector b)
     Vector sub32(Vector a, Vector b)
@@ -56,8 +55,8 @@ cdef extern from "vectors.h" nogil:
     Vector greater32(Vector a, Vector b)
     Vector shift_down32(Vector a, int bits)
     Vector shift_up32(Vector a, int bits)
-    Vector narrow32(Vector a, Vector b)
     Vector pack32(Vector a, Vector b)
+    Vector narrow32(Vector a, Vector b)  # quicker than that: it packs block by block
 
     Vector to_floats(Vector a)  # from 32-bit lanes
     Vector truncate_floats(Vector a)  # to 32-bit lanes, which they must fit

@@ -1,5 +1,6 @@
 """The faces in a photo."""
 
+import warnings
 from argparse import Namespace
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from .. import face_detector
 from .._core.stacks import Stack
 from .._core.types import Array
 from ..detection.search import CERTAIN
+
+#: Of a crop's shorter side, a face takes four fifths or more; of a portrait's, about half.
+_LEAST_SHARE = 0.6
 
 
 def faces_in(
@@ -20,10 +24,23 @@ def faces_in(
     return face_detector().set_params(min_size=min_size).crop(pixels)
 
 
+def _shows_more_than_a_face(pixels: Array) -> bool:
+    side = min(pixels.shape)
+    boxes, scores = face_detector().set_params(min_size=max(side // 8, 24)).detect(pixels)
+    return bool((scores >= CERTAIN).any() and boxes[0, 2] < _LEAST_SHARE * side)
+
+
 def some_faces(
     photo: Path, cropped: bool, min_size: int | None
 ) -> tuple[list[Array], Array, Array]:
-    faces = faces_in(Stack.of_image(photo).masked()[0], cropped, min_size)
+    stack = Stack.of_image(photo)
+    if cropped and _shows_more_than_a_face(stack.pixels[0]):
+        warnings.warn(
+            "--cropped was given for a photo that shows more than a face. Answers about it "
+            "cannot be trusted; leave --cropped out, so that the face is found.",
+            stacklevel=1,
+        )
+    faces = faces_in(stack.masked()[0], cropped, min_size)
     if not faces[0]:
         raise ValueError("no face was found")
     return faces

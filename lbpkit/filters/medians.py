@@ -22,7 +22,7 @@ def square_medians(image: Array, sides: Sequence[int], n_jobs: int | None = 1) -
         image = ranks.reshape(image.shape).astype(narrowest(len(levels)))
     bits = int(image.max()).bit_length()
     for side in sides:
-        reach, spare = side // 2, _kernels.CONSTANTS["BYTE_LANES"]
+        reach, spare = side // 2, _kernels.CONSTANTS["BYTE_LANES"] // image.itemsize
         padded = np.pad(image, [(reach, reach), (reach, reach + spare)], "reflect")
         out = allocate(image.shape, image.dtype, "The medians")
         rows = 2**30 // (side**2 * (bits + 1) * padded[0].nbytes)

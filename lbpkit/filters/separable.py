@@ -110,6 +110,6 @@ def smooth_levels(pixels: Array, ends: Array, sigma: float, n_jobs: int | None =
     """`smooth` of the `unit_range` between each image's ``ends``, rounded to 16 bits."""
     out, taps = allocate(pixels.shape, np.uint16, "The smoothed images"), gaussian(sigma).taps[0, 0]
     arguments = kernel_pixels(pixels), contiguous(ends, np.float64), taps, out
-    rows = max(2**27 // (len(taps) * pixels.shape[2]), len(taps))
+    rows = max(2**27 // (len(taps) * (pixels.shape[2] + 64)), len(taps))
     in_chunks(_kernels.active.smooth_to_levels, arguments, len(out) * out.shape[1], rows, n_jobs)
     return out

@@ -17,16 +17,19 @@ from .base import RingOperator
 from .scales import ranges
 
 
-class _Ranges(NamedTuple):
+class _Plan(NamedTuple):
+    """What whole images decide about the arithmetic of their parts."""
+
     ends: Array
     #: For each image, whether its neighbors are weighed in integers.
     in_integers: Array
 
-    def image(self, index: int) -> "_Ranges":
-        return _Ranges(self.ends[:, [index]], self.in_integers[[index]])
+    def image(self, index: int) -> "_Plan":
+        return _Plan(self.ends[:, [index]], self.in_integers[[index]])
 
 
 def _has_no_fractions(band: Stack, rows: slice) -> Array:
+    """Unlike `is_whole`, it allows for no rounding."""
     return np.asarray((np.rint(band.pixels) == band.pixels).all(axis=(1, 2)))
 
 
@@ -73,25 +76,26 @@ class CompletedLBP(RingOperator):
     def _filter_reach(self) -> int:
         return gaussian(sigma).reach if (sigma := self._sigma()) else 0
 
-    def _ranges(self, bands: Bands) -> _Ranges:
-        # Integer weights are quicker. After smoothing, they err far less than its rounding. Without
-        # it they serve for bytes of any dtype, where they are as good as float32.
+    def _plan(self, bands: Bands) -> _Plan:
+        # Integer weights are quicker. After smoothing, they err far less than its rounding, unless
+        # the ring is tiny. Without it, they serve for bytes of any dtype where they equal float32.
         ends, smooths = ranges(bands), self._sigma() > 0
-        suits = self.mapping in _kernels.MAPPINGS and (smooths or self._ring.has_fine_integers)
+        suits = self.mapping in _kernels.MAPPINGS and np.min(self.radius) >= 0.5
+        suits = suits and (smooths or self._ring.has_fine_integers)
         whole = np.full(ends.shape[1], suits)
         if not smooths and bands.dtype != np.uint8:
             whole &= (ends.clip(0, 255).round() == ends).all(axis=0)
             if bands.dtype.kind == "f" and whole.any():
                 whole &= bands.map(_has_no_fractions).all(axis=0)
-        return _Ranges(ends, whole)
+        return _Plan(ends, whole)
 
-    def _prepared(self, stack: Stack, scale: _Ranges, n_jobs: int | None) -> Array:
+    def _prepared(self, stack: Stack, plan: _Plan, n_jobs: int | None) -> Array:
         """The pixels to compare. Their type and scale follow the whole image's range."""
-        ends = scale.ends
+        ends = plan.ends
         if sigma := self._sigma():
             # Sixteen bits keep a ramp's ties, which float32's rounding would break.
             return smooth_levels(stack.pixels, ends, sigma, n_jobs)
-        if scale.in_integers.all():
+        if plan.in_integers.all():
             return contiguous(stack.pixels, np.uint8)
         pixels = kernel_pixels(stack.pixels, (ends[0].min(), ends[1].max()))
         if pixels.dtype.kind == "f":
@@ -102,7 +106,7 @@ class CompletedLBP(RingOperator):
         return pixels
 
     def _sums(
-        self, prepared: Array, scale: _Ranges, mask: Array | None, rows: slice, n_jobs: int | None
+        self, prepared: Array, plan: _Plan, mask: Array | None, rows: slice, n_jobs: int | None
     ) -> Array:
         """``(3, n)``: the magnitudes, levels and number of the pixels that count."""
         counted = None if mask is None else ~self.spread_mask(mask)
@@ -113,51 +117,49 @@ class CompletedLBP(RingOperator):
             _kernels.active.add_up(kernel_pixels(values).reshape(len(values), -1), totals)
             return totals
 
-        if scale.in_integers.all():
+        if plan.in_integers.all():
             magnitudes = self._ring.row_magnitudes(prepared, counted, n_jobs)[:, rows].sum(axis=1)
         else:
             magnitudes = add_up(self._ring.statistic(Stack(prepared), "magnitude", n_jobs))
         counts = prepared[0, rows].size if counted is None else counted[:, rows].sum(axis=(1, 2))
         return np.array([magnitudes, add_up(prepared), np.full(len(prepared), counts)])
 
-    def measure(self, bands: Bands) -> tuple[_Ranges, Array]:
-        scales = self._ranges(bands)
+    def measure(self, bands: Bands) -> tuple[_Plan, Array]:
+        plans = self._plan(bands)
 
         def add_up(band: Stack, rows: slice) -> Array:
             sums = []
             for at in range(len(band.pixels)):
-                image, scale = band.image(at), scales.image(at)
-                sums.append(self._sums(self._prepared(image, scale, 1), scale, image.mask, rows, 1))
+                image, plan = band.image(at), plans.image(at)
+                sums.append(self._sums(self._prepared(image, plan, 1), plan, image.mask, rows, 1))
             return np.hstack(sums)
 
-        return scales, bands.map(add_up, self.reach).sum(axis=0)
+        return plans, bands.map(add_up, self.reach).sum(axis=0)
 
-    def _measure_whole(self, stack: Stack, n_jobs: int | None) -> tuple[_Ranges, None]:
+    def _measure_whole(self, stack: Stack, n_jobs: int | None) -> tuple[_Plan, None]:
         # `label_stack` can take the sums itself, so that the images are smoothed only once.
-        return self._ranges(Bands.of_stack(stack, n_jobs)), None
+        return self._plan(Bands.of_stack(stack, n_jobs)), None
 
     def label_stack(self, stack: Stack, statistics: Any, n_jobs: int | None) -> Array:
-        scales, sums = statistics
-        if scales.in_integers.all() or not scales.in_integers.any():
-            return self._labels(stack, scales, sums, n_jobs)
+        plans, sums = statistics
+        if plans.in_integers.all() or not plans.in_integers.any():
+            return self._labels(stack, plans, sums, n_jobs)
         parts = [
-            (stack.image(at), scales.image(at), None if sums is None else sums[:, [at]])
+            (stack.image(at), plans.image(at), None if sums is None else sums[:, [at]])
             for at in range(len(stack.pixels))
         ]
         return np.concatenate([self._labels(*part, n_jobs) for part in parts])
 
-    def _labels(
-        self, stack: Stack, scale: _Ranges, sums: Array | None, n_jobs: int | None
-    ) -> Array:
+    def _labels(self, stack: Stack, plan: _Plan, sums: Array | None, n_jobs: int | None) -> Array:
         ring, dtype = self._ring, narrowest(self.n_labels)
-        prepared = self._prepared(stack, scale, n_jobs)
+        prepared = self._prepared(stack, plan, n_jobs)
         if sums is None:
-            sums = self._sums(prepared, scale, stack.mask, slice(None), n_jobs)
+            sums = self._sums(prepared, plan, stack.mask, slice(None), n_jobs)
         means = sums[:2] / np.maximum(sums[2], 1)
         # The allowances keep rounding from deciding a value that equals the mean.
         thresholds = means[0] * (1 - 1e-6)
         levels = as_thresholds(means[1] - 1e-13 * np.abs(means[1]), prepared.dtype)
-        if scale.in_integers.all():
+        if plan.in_integers.all():
             return ring.completed(prepared, thresholds, levels, self.mapping, n_jobs)
 
         magnitudes = ring.magnitudes(prepared, thresholds, self.mapping, n_jobs)

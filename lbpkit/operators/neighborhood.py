@@ -24,6 +24,8 @@ LARGEST_RADIUS = 1024
 
 _SQUARE = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
 _SAMPLES_PER_CHUNK = 2**26
+#: Columns of `Neighborhood.taps`, whose rows the kernels read as a `Tap`.
+_WEIGHTS, _DRIFT, _SAFE_RANGE, _INTEGERS = slice(4, 8), 8, 9, slice(10, 14)
 
 Kernel = Callable[..., None]
 Options = tuple[object, ...]
@@ -109,7 +111,7 @@ class Neighborhood:
     @derived
     def has_fine_integers(self) -> bool:
         """Whether the integer weights are as close to the true ones as float32 would be."""
-        return bool((self.taps[:, 8] <= 1e-7 * self.taps[:, 10:14].sum(axis=1)).all())
+        return bool((self.taps[:, _DRIFT] <= 1e-7 * self.taps[:, _INTEGERS].sum(axis=1)).all())
 
     def statistic(self, stack: Stack, name: str, n_jobs: int | None = 1) -> Array:
         """The "contrast", "variance" or mean "magnitude" of the neighbors, as float32."""
@@ -131,7 +133,7 @@ class Neighborhood:
         With a safe range of 255, sums that are no ties lie far from zero; and with no tiny weight,
         the slack of a tie outweighs the move.
         """
-        weights, safe_ranges = self.taps[:, 4:8], self.taps[:, 9]
+        weights, safe_ranges = self.taps[:, _WEIGHTS], self.taps[:, _SAFE_RANGE]
         return bool(weights[weights > 0].min() >= 1e-3 and safe_ranges.min() >= BYTE_RANGE)
 
     def _mapped(

@@ -68,6 +68,11 @@ def test_a_photo_under_a_second_name_is_reported_and_can_be_removed(cli):
     assert enrolled() == PEOPLE
 
 
+def test_a_whole_photo_that_is_called_cropped_gets_a_warning(cli, portrait):
+    assert "more than a face" in cli("compare portrait.png faces/ann/1.png --cropped").err
+    assert not cli("compare faces/ann/2.png faces/ann/1.png --cropped").err
+
+
 def test_compare(cli, portrait):
     portrait.rotate(8).resize((150, 170)).save("other.jpg")
     assert cli("compare portrait.png other.jpg --json").json[0]["verdict"] == "same"

@@ -161,6 +161,11 @@ def test_completed_weighs_by_the_values_and_not_by_their_type_or_batch(level):
     assert_array_equal(operator.label_stack(Stack(batch), statistics, 1), expected)
 
 
+def test_a_tiny_ring_has_magnitudes_after_smoothing():
+    labels = lk.CompletedLBP(8, 1e-5, smoothing=1)(noise(60, 60))
+    assert len(np.unique(labels // 10 % 10)) == 10
+
+
 def test_completed_smooths_wide_rings_and_ignores_the_scale():
     photo = data.gravel()[:128, :128]
     smoothed = ndimage.gaussian_filter(photo.astype(float), 4 / 3, mode="mirror", radius=4)

@@ -6,7 +6,7 @@ def square_medians(
     const code_t[:, ::1] padded, Py_ssize_t side, int bits, code_t[:, ::1] out,
     Py_ssize_t start, Py_ssize_t stop,
 ):
-    """`padded` has `side - 1` more rows than `out`, and `side - 1 + BYTE_LANES` more columns."""
+    """`padded` has `side - 1` more rows and columns than `out`, and BYTE_LANES bytes to spare."""
     cdef code_t median[BYTE_LANES]
     cdef code_t trial[BYTE_LANES]
     cdef code_t reached[BYTE_LANES]

@@ -5,19 +5,6 @@ cdef enum:
     STRIP_COLUMNS = 512
 
 
-cdef inline void unit_strip(
-    const pixel* row, Py_ssize_t width, Py_ssize_t first, Py_ssize_t last, double low, double high,
-    float* target,
-) noexcept nogil:
-    """The columns from `first` to `last`, which may lie beyond the row's ends."""
-    cdef Py_ssize_t x, start = max(first, 0), stop = min(last, width)
-    unit_values(row + start, stop - start, low, high, target + start - first)
-    for x in range(first, start):
-        target[x - first] = target[reflected(x, width) - first]
-    for x in range(stop, last):
-        target[x - first] = target[reflected(x, width) - first]
-
-
 def smooth_to_levels(
     const pixel[:, :, ::1] images, const double[:, :] ends, const float[::1] taps,
     uint16_t[:, :, ::1] out, Py_ssize_t start, Py_ssize_t stop,
@@ -34,8 +21,9 @@ def smooth_to_levels(
     cdef float* ring = smoothed + room
     cdef const float** rows = <const float**>pointers.data + reach
     cdef const float** shifts = rows + span
+    cdef float* by_column
     cdef uint16_t* target
-    cdef Py_ssize_t i, top, bottom, left, columns, loaded, y, x, k
+    cdef Py_ssize_t i, top, bottom, left, columns, first, last, loaded, y, x, k
     with nogil:
         for k in range(-reach, reach + 1):
             shifts[k] = line + reach + k
@@ -43,11 +31,13 @@ def smooth_to_levels(
             top, bottom = max(start - i * height, 0), min(stop - i * height, height)
             for left from 0 <= left < width by strip:
                 columns, loaded = min(strip, width - left), max(top - reach, 0)
+                first, last = max(left - reach, 0), min(left + columns + reach, width)
+                by_column = line + reach - left
                 for y in range(top, bottom):
                     while loaded < min(y + reach + 1, height):
-                        unit_strip(
-                            &images[i, loaded, 0], width, left - reach, left + columns + reach,
-                            ends[0, i], ends[1, i], ring + loaded % kept * room,
+                        unit_values(
+                            &images[i, loaded, first], last - first, ends[0, i], ends[1, i],
+                            ring + loaded % kept * room,
                         )
                         loaded += 1
                     for k in range(-reach, reach + 1):
@@ -55,8 +45,12 @@ def smooth_to_levels(
                             rows[k] = rows[k + 1]
                         else:
                             rows[k] = ring + reflected(y + k, height) % kept * room
-                    for x from 0 <= x < columns + 2 * reach by LANES:
-                        fold_taps(rows, x, &taps[0], reach, False, line)
+                    for x from 0 <= x < last - first by LANES:
+                        fold_taps(rows, x, &taps[0], reach, False, by_column + first)
+                    for x in range(left - reach, first):
+                        by_column[x] = by_column[reflected(x, width)]
+                    for x in range(last, left + columns + reach):
+                        by_column[x] = by_column[reflected(x, width)]
                     for x from 0 <= x < columns by LANES:
                         fold_taps(shifts, x, &taps[0], reach, False, smoothed)
                     target = &out[i, y, left]

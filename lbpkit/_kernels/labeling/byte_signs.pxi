@@ -120,7 +120,7 @@ cdef inline Vector unit_circle_codes(const uint8_t* center, Py_ssize_t stride) n
     return with_next(codes, unit_diagonal(easts, center + stride, True, levels))
 
 
-cdef inline Vector byte_sums(Vector top, Vector bottom, const uint32_t* weights) noexcept nogil:
+cdef inline Vector weigh_pairs(Vector top, Vector bottom, const uint32_t* weights) noexcept nogil:
     return add16(
         byte_products(top, splat32(weights[0])), byte_products(bottom, splat32(weights[1]))
     )
@@ -131,9 +131,9 @@ cdef inline Vector squares_exceed(
 ) noexcept nogil:
     """For every other square."""
     cdef Vector top = load(corner), bottom = load(corner + down)
-    cdef Vector parts = byte_sums(top, bottom, weights.parts)
+    cdef Vector parts = weigh_pairs(top, bottom, weights.parts)
     cdef Vector share = high_products(parts, splat32(weights.fraction))
-    return greater16(add16(byte_sums(top, bottom, weights.wholes), share), level)
+    return greater16(add16(weigh_pairs(top, bottom, weights.wholes), share), level)
 
 
 cdef inline Vector squares_reach(

@@ -5,7 +5,7 @@ cdef void set_limits(Word* word, double threshold) noexcept nogil:
     cdef Py_ssize_t group
     word.limit = <uint16_t>ceil(threshold)
     for group in range(word.doubtful_stop - &word.groups[0]):
-        word.groups[group].limit = <uint32_t>ceil(threshold * word.groups[group].scales[0])
+        word.groups[group].scaled_limit = <uint32_t>ceil(threshold * word.groups[group].scales[0])
 
 
 cdef void join_parts(

@@ -25,13 +25,14 @@ cdef struct Member:
 cdef struct ScaleGroup:  # members of one kind and one scale, such as mirrored neighbors
     const Member* stop
     uint32_t scales[2]
-    uint32_t limit  # for `WithSizes`
+    uint32_t scaled_limit  # the word's limit times the scale
 
 cdef struct Word:
     # Up to 16 neighbors, whose bits fill one 16-bit lane: whole ones, sure ones, doubtful ones.
     const Neighbor* neighbors
     int16_t offset
-    uint16_t everyone, limit
+    uint16_t everyone
+    uint16_t limit  # for `WithSizes`, in levels
     Py_ssize_t first_plane, n_planes
     Member members[16]
     ScaleGroup groups[16]
@@ -227,7 +228,7 @@ cdef void integer_signs(
                     sums = weighed(at, down, across, member.weights)
                     below[v] = with_bit(below[v], are_below(sums, levels[v]), member.bit)
                     if case_t is WithSizes:
-                        small = are_near(sums, levels[v], group.limit)
+                        small = are_near(sums, levels[v], group.scaled_limit)
                         near[v] = with_bit(near[v], small, member.bit)
                 member += 1
             group += 1
@@ -248,7 +249,7 @@ cdef void integer_signs(
                     below[v] = with_bit(below[v], negative, member.bit)
                     doubt[v] = with_bit(doubt[v], unsure, member.bit)
                     if case_t is WithSizes:
-                        small = are_near(sums, levels[v], group.limit)
+                        small = are_near(sums, levels[v], group.scaled_limit)
                         near[v] = with_bit(near[v], small, member.bit)
                 member += 1
             group += 1

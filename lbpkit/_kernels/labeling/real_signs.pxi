@@ -112,7 +112,7 @@ cdef void screened_signs(
     store(beyond, splat8(0))
     store(beyond + VECTOR_BYTES, splat8(255))
     for first from 0 <= first < sampler.columns by VECTOR_BYTES:
-        # Past the last column lie zeros, whose ties call for no second look.
+        # Lanes past the last column are often all ties, which call for no second look.
         unsettled = load(beyond + max(first + VECTOR_BYTES - sampler.columns, 0))
         levels = row + first
         if offset:

@@ -48,13 +48,13 @@ cdef class Vicinity:
     cdef double bounds[6]
     cdef Scratch scratch
     cdef Py_ssize_t* probes
-    cdef Py_ssize_t n_probes, count
+    cdef Py_ssize_t count
 
     def __cinit__(self, Py_ssize_t n_probes, probe_positions, positions, double radius):
         cdef Py_ssize_t probe
         self.scratch = Scratch((n_probes + 1) * sizeof(Py_ssize_t))
         self.probes = <Py_ssize_t*>self.scratch.data
-        self.count = self.n_probes = n_probes
+        self.count = n_probes
         self.limited = radius < INFINITY
         self.radius_squared = radius * radius
         self.bounds[0] = INFINITY
@@ -88,17 +88,6 @@ cdef class Vicinity:
             self.probes[count] = probe
             count += squares <= self.radius_squared
         self.count = count
-
-    cdef void shortlist(
-        self, double* bounds, const double* limits, const double* best
-    ) noexcept nogil:
-        """Lists the probes whose bound on a block is within both, and strikes that bound out."""
-        cdef Py_ssize_t probe
-        self.count = 0
-        for probe in range(self.n_probes):
-            if bounds[probe] <= limits[probe] and bounds[probe] <= best[probe]:
-                self.probes[self.count], bounds[probe] = probe, NAN
-                self.count += 1
 
     cdef inline double gap_to_box(self, Py_ssize_t probe, Py_ssize_t axis) noexcept nogil:
         """Squared, along one axis."""

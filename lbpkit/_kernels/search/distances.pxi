@@ -115,7 +115,9 @@ def search_reals(
             block = turn % n_blocks
             if screening:
                 limits = least if turn < n_blocks else &best[0, 0]
-                vicinity.shortlist(bounds + block * n_probes, limits, &best[0, 0])
+                vicinity.count = shortlist(
+                    bounds + block * n_probes, limits, &best[0, 0], n_probes, vicinity.probes
+                )
             else:
                 vicinity.visit(block)
             for x in range(LANES):

@@ -4,9 +4,12 @@
 #
 # A copy of the gallery holds 1/b, rounded down to the upper 16 bits of a float32. That halves the
 # memory that a probe waits on, and takes no division.
+#
+# The last sum is raised by 5e-4 of itself: 3.7e-4 for the rough reciprocal, and 3e-5 for adding up
+# a slab in float32. The first two are lowered by 2e-5, twice what the exact search may err by.
 
 cdef enum:
-    PAIRS = LANES >> 1  # a word has one lane in its low half, and the one so much later in its high
+    PAIRS = LANES >> 1  # 32 bits hold lane x in their low half, and lane x + PAIRS in their high
     SCREEN_SLAB = 512
 
 
@@ -28,7 +31,7 @@ def pack_reciprocals(const real[:, :, ::1] blocks, uint32_t[:, :, ::1] words):
             target += PAIRS
 
 
-cdef inline Vector two_shares(
+cdef inline Vector two_harmonic_terms(
     Vector one, Vector other, const float* reciprocals
 ) noexcept nogil:
     return add_floats(
@@ -37,7 +40,7 @@ cdef inline Vector two_shares(
     )
 
 
-cdef void sum_shares(
+cdef void sum_harmonic_terms(
     Occupied* occupied, const float* reciprocals, const int32_t* rows, const uint32_t* words,
     Py_ssize_t stop,
 ) noexcept nogil:
@@ -57,9 +60,9 @@ cdef void sum_shares(
         for v in range(PAIRS // VECTOR_FLOATS):
             one = load(block + 2 * <Py_ssize_t>rows[i] + v * VECTOR_BYTES)
             other = load(block + 2 * <Py_ssize_t>rows[i + 1] + v * VECTOR_BYTES)
-            highs[v] = add_floats(highs[v], two_shares(one, other, reciprocals + i))
+            highs[v] = add_floats(highs[v], two_harmonic_terms(one, other, reciprocals + i))
             one, other = shift_up32(one, 16), shift_up32(other, 16)
-            lows[v] = add_floats(lows[v], two_shares(one, other, reciprocals + i))
+            lows[v] = add_floats(lows[v], two_harmonic_terms(one, other, reciprocals + i))
         i += 2
     occupied.done = i
     for v in range(PAIRS // VECTOR_FLOATS):
@@ -93,14 +96,28 @@ cdef void bound_blocks(
                 for x in range(probe * share, (probe + 1) * share):
                     prefetch(&words[block, 0, 0] + (stop + x) * PAIRS)
                 x = lists[probe].start
-                sum_shares(&lists[probe], reciprocals + x, rows + x, &words[block, 0, 0], stop)
+                sum_harmonic_terms(
+                    &lists[probe], reciprocals + x, rows + x, &words[block, 0, 0], stop
+                )
         for probe in range(n_probes):
             occupied = &lists[probe]
             bound = INFINITY if occupied.count > 0 else 0
-            # The margins cover the exact search's rounding, the reciprocals and a slab's additions.
             for x in range(LANES if occupied.count > 0 else 0):
                 bound = min(
                     bound, 0.99998 * (totals[block, x] + occupied.total) - 4.002 * occupied.sums[x]
                 )
             bounds[block * n_probes + probe] = bound
             least[probe] = min(least[probe], bound) if block else bound
+
+
+cdef Py_ssize_t shortlist(
+    double* bounds, const double* limits, const double* best, Py_ssize_t n_probes,
+    Py_ssize_t* probes,
+) noexcept nogil:
+    """The probes whose bound on a block is within their limit and their best. Each comes once."""
+    cdef Py_ssize_t probe, count = 0
+    for probe in range(n_probes):
+        if bounds[probe] <= limits[probe] and bounds[probe] <= best[probe]:
+            probes[count], bounds[probe] = probe, NAN
+            count += 1
+    return count

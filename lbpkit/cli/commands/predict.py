@@ -65,9 +65,8 @@ def run(args: Namespace) -> Status:
 
 def _model(args: Namespace) -> Any:
     if not args.model.is_file():
-        raise OSError(
-            f"'{args.model}' is no model file; `lbpkit train` makes one, and it comes first"
-        )
+        cause = "is no model file" if args.model.exists() else "does not exist"
+        raise OSError(f"'{args.model}' {cause}; `lbpkit train` makes a model, which comes first")
     model = load(args.model)
     if isinstance(model, FaceRecognizer):
         raise ValueError(f"'{args.model}' is a gallery of faces; use `lbpkit identify`")

@@ -134,7 +134,10 @@ class FaceRecognizer(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
             photos = gallery.album(label).photos
             kept = [each for each in photos if photo is not None and each.name != photo]
             if len(kept) == len(photos):
-                raise ValueError(f"{label!r} has no photo named {photo!r}.")
+                raise ValueError(
+                    f"{label!r} has no photo named {photo!r}. Take one of the names "
+                    "from photos(), or from `lbpkit list --photos`."
+                )
             return gallery.keeping(label, kept)
 
         if not isinstance(photo, str | None):
