@@ -72,7 +72,7 @@ def draw(rows: list[dict], found: dict[str, tuple[float, str]], shown: str, path
         places = np.arange(len(names)) - 0.4 + (index + 0.5) * height
         bars = left.barh(places, [ratios[name] for name in names], height, label=level)
         left.bar_label(bars, fmt="%.3g×", padding=2, fontsize=8)
-    left.set(xscale="log", xlim=(1, 600), title="Times the peer")
+    left.set(xscale="log", xlim=(1, 2000), title="Times the peer")
     left.set_yticks(range(len(names)), names)
     left.invert_yaxis()
     left.legend(loc="lower right")
@@ -80,5 +80,5 @@ def draw(rows: list[dict], found: dict[str, tuple[float, str]], shown: str, path
     right.bar_label(
         bars, [f"{share:.0%} of {limit}" for share, limit in found.values()], padding=2, fontsize=8
     )
-    right.set(xlim=(0, 100), title=f"Share of one core's limit ({shown})")
+    right.set(xlim=(0, 115), title=f"Share of one core's limit ({shown})")
     figure.savefig(path, dpi=100)

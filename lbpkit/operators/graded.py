@@ -23,7 +23,7 @@ N_GRADES = 4 * 3
 class GradedLBP(Operator):
     """The LBP of eight neighbors, joined with a grade of the pixel's contrast and of its level.
 
-    It tells about as much as `CompletedLBP`, in less time. The image is first rounded to
+    It tells about as much as `CompletedLBP`, sooner for floats. The image is first rounded to
     8,192 levels between its darkest and brightest pixel. The contrast is the summed difference
     to the eight pixels nearest the ring, and its grade counts how many of 0.55, 0.95 and 1.6 times
     the image's mean contrast it exceeds. The level's grade counts how many of the image's mean
