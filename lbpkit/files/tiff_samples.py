@@ -10,7 +10,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC, TIFF
 from .colors import Array
 from .formats import TRUNCATED, USE_AN_ARRAY
 
-FAX = COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4
+FAX = tuple(map(COMPRESSION, (2, 3, 4)))  # tifffile has renamed them
 _DEFLATE = COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE
 # tifffile gets some valid faxes wrong, drops LERC's own mask, and lacks the other two.
 _LEFT_TO_LIBTIFF = *FAX, COMPRESSION.LERC, COMPRESSION.THUNDERSCAN, COMPRESSION.NEXT

@@ -102,9 +102,9 @@ def test_opponent_color_hardly_changes_with_the_light():
 
 def test_unit_scale_knows_the_usual_scales_and_learns_others():
     image = np.arange(200, dtype=np.uint8).reshape(10, 20)
-    forms = [image, image / 255, image * 1.0, image * np.uint16(257)]
+    forms = [image, image / 255, image * 1.0, image.astype("u2") * 257]
     np.testing.assert_allclose(UnitScale().transform(forms), [image / 255] * 4, atol=1e-6)
-    twelve_bits = image * np.uint16(16)
+    twelve_bits = image.astype("u2") * 16
     with pytest.raises(ValueError, match="no usual scale"):
         UnitScale().transform([twelve_bits])
     dark = UnitScale().fit([twelve_bits]).transform([twelve_bits // 4])
@@ -113,14 +113,14 @@ def test_unit_scale_knows_the_usual_scales_and_learns_others():
 
 def test_stray_pixels_and_a_pedestal_do_not_flatten_the_unit_scale():
     photo = data.gravel()[:64, :64]
-    hot, marked = photo * np.uint16(16), photo / 255
+    hot, marked = photo.astype("u2") * 16, photo / 255
     hot[0, 0], marked[:3] = 65535, -9999
-    for image in hot, marked, photo * np.uint16(8) + np.uint16(20000), photo / 50 + 293:
+    for image in hot, marked, photo.astype("u2") * 8 + 20000, photo / 50 + 293:
         assert 0.1 < UnitScale().fit_transform([image])[0, 3:].std() < 0.3
 
 
 @pytest.mark.parametrize("factors", [(16, 257), (257, 16)])
 def test_another_bit_depth_in_the_same_dtype_is_refused(factors):
-    known, other = (data.gravel() * np.uint16(each) for each in factors)
+    known, other = (data.gravel().astype("u2") * each for each in factors)
     with pytest.raises(ValueError, match="another bit depth"):
         UnitScale().fit([known]).transform([other])

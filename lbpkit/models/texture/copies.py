@@ -55,8 +55,11 @@ def altered(image: Stack, index: int, random: np.random.Generator) -> Stack:
         planes = _tilted(planes, random.uniform(0, 2 * np.pi), math.exp(random.uniform(0, 0.2)))
     if zoom != 1:
         size = max(round(sides[1] * zoom), 1), max(round(sides[0] * zoom), 1)
-        planes = np.array(
-            [Image.fromarray(at).resize(size, Image.Resampling.BICUBIC) for at in planes]
+        planes = np.stack(
+            [
+                np.asarray(Image.fromarray(at).resize(size, Image.Resampling.BICUBIC))
+                for at in planes
+            ]
         )
     if "blur" in changes:
         planes = smooth(planes, random.uniform(0.6, 1.6))
@@ -87,12 +90,11 @@ def _tilted(planes: Array, angle: float, stretch: float) -> Array:
     across, down = margins.astype(int)
     padded = np.pad(planes, [(0, 0), (down, down), (across, across)], "reflect")
     mapping = Image.Transform.AFFINE, np.column_stack([matrix, shift]).ravel().tolist()
-    return np.array(
-        [
-            Image.fromarray(at).transform((width, height), *mapping, Image.Resampling.BICUBIC)
-            for at in padded
-        ]
+    pictures = (
+        Image.fromarray(at).transform((width, height), *mapping, Image.Resampling.BICUBIC)
+        for at in padded
     )
+    return np.stack([*map(np.asarray, pictures)])
 
 
 def _lit(planes: Array, random: np.random.Generator) -> Array:
