@@ -101,7 +101,7 @@ class GaborKeypoints(Regions):
         groups = check_bank(self._part("bank")).respond(unit_range(pixels), n_jobs=n_jobs)
         pooled = np.concatenate([scan(each, window, group.floors) for group, each in groups])
         pooled.sort()
-        distinct = np.append(pooled[:1], pooled[1:][pooled[1:] > pooled[:-1]])
+        distinct = np.unique(pooled)
         if count is None or len(distinct) <= count:
             return distinct
         # A point that several filters found weighs as many times in the clustering.

@@ -173,7 +173,7 @@ cdef inline Vector any_codes(const uint8_t* center, const ByteRing* ring) noexce
             holds = squares_reach(center, ring, p, False)
         else:
             holds = at_least8(load(center + ring.corners[p]), load(center + ring.rivals[p]))
-        codes = bits_or(codes, bits_and(holds, splat32(ring.bits[p])))
+        codes = with_bit(codes, holds, ring.bits[p])
     return bits_xor(codes, splat8(all_ones(ring.points) if ring.opposed else 0))
 
 
@@ -234,12 +234,13 @@ cdef int scan_bytes(Sampler sampler, const Comparison* comparison, const Target*
     cdef bint unit = is_unit_circle(sampler), circle = is_mirrored_circle(&ring)
     with nogil:
         while sampler.advance(tile):
-            place, rows, columns = sampler.place(0, 0), sampler.rows, sampler.columns
+            place, rows = sampler.place(0, 0), sampler.rows
+            columns = max(sampler.columns, VECTOR_BYTES)
             ahead = <const uint8_t*>sampler.images.buffer.buf + place
             ahead += (rows + sampler.reach_rows) * width
-            direct, pitch = plain and columns >= VECTOR_BYTES, max(columns, VECTOR_BYTES)
+            direct = plain and columns == sampler.columns
             to = <uint8_t*>target.labels + place if direct else plane
-            columns, pitch = pitch, width if direct else pitch
+            pitch = width if direct else columns
             if unit:
                 byte_signs(<UnitCircle*>NULL, row, rows, columns, &ring, to, pitch, ahead, width)
             elif ring.points == 8 and ring.interpolated == 0:

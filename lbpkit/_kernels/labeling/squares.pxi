@@ -61,5 +61,5 @@ cdef inline Vector apart16(Vector a, Vector b) noexcept nogil:
 
 
 cdef inline Vector with_bit(Vector codes, Vector holds, uint32_t bit) noexcept nogil:
-    """`bit` is in both halves of its word."""
+    """`bit` is repeated in each lane of its 32 bits."""
     return bits_or(codes, bits_and(holds, splat32(bit)))

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
@@ -55,12 +56,7 @@ def altered(image: Stack, index: int, random: np.random.Generator) -> Stack:
         planes = _tilted(planes, random.uniform(0, 2 * np.pi), math.exp(random.uniform(0, 0.2)))
     if zoom != 1:
         size = max(round(sides[1] * zoom), 1), max(round(sides[0] * zoom), 1)
-        planes = np.stack(
-            [
-                np.asarray(Image.fromarray(at).resize(size, Image.Resampling.BICUBIC))
-                for at in planes
-            ]
-        )
+        planes = _by_pillow(planes, lambda each: each.resize(size, Image.Resampling.BICUBIC))
     if "blur" in changes:
         planes = smooth(planes, random.uniform(0.6, 1.6))
     mask = None
@@ -90,11 +86,13 @@ def _tilted(planes: Array, angle: float, stretch: float) -> Array:
     across, down = margins.astype(int)
     padded = np.pad(planes, [(0, 0), (down, down), (across, across)], "reflect")
     mapping = Image.Transform.AFFINE, np.column_stack([matrix, shift]).ravel().tolist()
-    pictures = (
-        Image.fromarray(at).transform((width, height), *mapping, Image.Resampling.BICUBIC)
-        for at in padded
+    return _by_pillow(
+        padded, lambda each: each.transform((width, height), *mapping, Image.Resampling.BICUBIC)
     )
-    return np.stack([*map(np.asarray, pictures)])
+
+
+def _by_pillow(planes: Array, change: Callable[[Image.Image], Image.Image]) -> Array:
+    return np.stack([np.asarray(change(Image.fromarray(plane))) for plane in planes])
 
 
 def _lit(planes: Array, random: np.random.Generator) -> Array:
